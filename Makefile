@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: generate check test conformance lint format update-snapshots bench
+
+generate: .venv/.core ## Render output/ and schemas/
+	$(BIN)/topoform generate
+	$(BIN)/python -m topoform.workspace.schemas schemas
+
+check: .venv/.core ## Fail if output/ is stale
+	$(BIN)/topoform generate --check
+
+test: .venv/.dev ## The tests that need nothing but Python
+	$(BIN)/pytest --numprocesses auto --ignore tests/conformance
+
+conformance: .venv/.dev ## The tests against real programs and real captures; see docs/development.md
+	$(BIN)/pytest -rs tests/conformance
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+update-snapshots: generate .venv/.dev ## Accept a deliberate change of output
+	$(BIN)/pytest --snapshot-update tests/test_examples.py
+
+bench: .venv/.core
+	$(BIN)/python benchmarks/run.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Topoform needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+.venv/.dev: .venv/.core
+	$(INSTALL) '.[all,dev]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Reading and writing text, JSON and YAML, with the same limits and messages everywhere."""

@@ -1,0 +1,82 @@
+"""The JSON or YAML documents in a file that a vendor's tool wrote."""
+
+import json
+import re
+from typing import Any
+
+from topoform.formats.text import line_at
+from topoform.formats.yaml_reader import read_yaml
+from topoform.model.errors import InputError, bad_input
+
+_SPACE = re.compile(r"\s*")
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def read_documents(text: str, name: str) -> list[Any]:
+    """Each document in `text`: one or several JSON values in a row, or a YAML stream."""
+    if text[_after_space(text, 0) :][:1] in ("{", "["):
+        return read_json(text, name)
+    return [document.value for document in read_yaml(text, name)]
+
+
+def read_json(text: str, name: str) -> list[Any]:
+    decoder = json.JSONDecoder(object_pairs_hook=_unique)
+    values = []
+    offset = _after_space(text, 0)
+    try:
+        while offset < len(text):
+            value, end = decoder.raw_decode(text, offset)
+            values.append(value)
+            offset = _after_space(text, end)
+    except json.JSONDecodeError as error:
+        raise _syntax_error(error, name) from None
+    except _RepeatedKeyError as error:
+        key = error.args[0]
+        line = line_at(text, _find_repeat(text, offset))
+        raise bad_input(f"the key {key!r} is given twice", "keep one of them", file=name, line=line) from None
+    except RecursionError:
+        raise bad_input("the JSON is nested too deeply", "check that it is the right file", file=name) from None
+    except ValueError:
+        raise bad_input("a number has too many digits", "check that it is the right file", file=name) from None
+    return values
+
+
+def _after_space(text: str, offset: int) -> int:
+    match = _SPACE.match(text, offset)
+    return match.end() if match else offset
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise _RepeatedKeyError(key)
+            seen.add(key)
+    return value
+
+
+def _find_repeat(text: str, start: int) -> int:
+    """Where an object first repeats a key; the decoder does not say."""
+    open_objects: list[set[str]] = []
+    for token in re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[{}]').finditer(text, start):
+        if token[0] == "{":
+            open_objects.append(set())
+        elif token[0] == "}" and open_objects:
+            open_objects.pop()
+        elif token[2] and open_objects:
+            if token[1] in open_objects[-1]:
+                return token.start()
+            open_objects[-1].add(token[1])
+    return start
+
+
+def _syntax_error(error: json.JSONDecodeError, name: str) -> InputError:
+    if error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip():
+        return bad_input("the JSON is cut short", "save the whole output again", file=name, line=error.lineno)
+    hint = "save the tool's output unchanged, without its messages or your prompt"
+    return bad_input(f"not valid JSON: {error.msg}", hint, file=name, line=error.lineno)

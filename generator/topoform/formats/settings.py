@@ -1,0 +1,76 @@
+"""The base of everything that people write in YAML, and the checked types that its fields use."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+from topoform.model import names
+from topoform.model.hostlist import HostlistError
+from topoform.model.selection import Patterns
+
+
+class Settings(BaseModel):
+    """Keys are camelCase, and unknown ones are errors. Give fields a `description`: editors show it."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True
+    )
+
+
+class SettingError(ValueError):
+    """Raised by a validator, to give a hint with the cause."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+def _checked(test: Callable[[str], bool], what: str, hint: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not test(value):
+            raise SettingError(f"{value!r} is not a valid {what}", hint)
+        return value
+
+    return AfterValidator(check)
+
+
+def _as_written(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _patterns(values: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        Patterns(values)
+    except HostlistError as error:
+        raise SettingError(
+            str(error), 'write a Slurm hostlist or a wildcard, such as "gpu[001-512]" or "dgx-*"'
+        ) from None
+    return values
+
+
+_DNS_HINT = "use lower-case letters, digits and dashes, and start and end with a letter or digit"
+_LABEL_HINT = "use at most 63 letters, digits, dashes, dots and underscores, and start and end with a letter or digit"
+
+Count = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
+CountOrZero = Annotated[int, Field(strict=True, ge=0, le=1_000_000)]
+Text = Annotated[str, BeforeValidator(_as_written), WithJsonSchema({"type": ["string", "number", "boolean"]})]
+"""A string, for which an unquoted number or `true` will do."""
+DnsLabel = Annotated[str, _checked(names.is_dns_label, "name", f"{_DNS_HINT}; at most 63 in all")]
+ObjectName = Annotated[str, _checked(names.is_subdomain, "name of a Kubernetes object", _DNS_HINT)]
+SwitchName = Annotated[str, _checked(names.is_switch_name, "switch name", f"start with a letter; {_LABEL_HINT}")]
+LabelKey = Annotated[str, _checked(names.is_label_key, "label key", "write a key such as example.com/rack")]
+LabelValue = Annotated[Text, _checked(lambda text: not text or names.is_label_value(text), "label value", _LABEL_HINT)]
+Selector = dict[LabelKey, LabelValue]
+Hostlists = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_as_list),
+    AfterValidator(_patterns),
+    WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "integer"]}}),
+]
+"""One or more Slurm hostlists, in which * is a wildcard."""

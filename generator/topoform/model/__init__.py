@@ -1,0 +1,1 @@
+"""Plain immutable types, and the rules for names."""

@@ -1,0 +1,28 @@
+"""Something that a person should know, but that does not stop a build."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A fault or a guess. Findings are committed, so a message holds nothing that differs from run to run."""
+
+    code: str
+    message: str
+    nodes: tuple[str, ...] = ()
+    severity: Literal["warning", "note"] = "warning"
+    hint: str | None = None
+    source: str | None = None
+
+
+def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Each finding once, warnings first, in an order that the input's order does not affect."""
+    return tuple(
+        sorted(set(findings), key=lambda f: (f.severity != "warning", f.code, f.source or "", f.nodes, f.message))
+    )
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,94 @@
+"""Slurm hostlists. We fold only the final run of digits, which is the form that every release reads."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import product
+from math import prod
+
+MAX_NAMES = 1_000_000
+MAX_EXPANDED_BYTES = 100_000_000
+_MAX_RANGE = 65_536  # Slurm refuses a longer one
+_MAX_DIGITS = 18  # Slurm reads a number as 64 bits
+_DIGITS = "0123456789"
+_ITEM = re.compile(r"(?:[^\s,\[\]]++|\[[^\[\]]*+\])++")
+_BRACKET = re.compile(r"\[([^\]]*)\]")
+_RANGE = re.compile(r"([0-9]{1,19})(?:-([0-9]{1,19}))?")
+
+
+class HostlistError(ValueError):
+    """An expression that is no hostlist, or is too large."""
+
+
+def expand(expression: str) -> list[str]:
+    """The names in `expression`, in its order, repeats included."""
+    items = [_parse(item) for item in _split(expression)]
+    sizes = [prod(sum(len(numbers) for numbers, _ in bracket) for bracket in brackets) for _, brackets in items]
+    if sum(sizes) > MAX_NAMES or max(sizes, default=0) * len(expression) > MAX_EXPANDED_BYTES:
+        raise HostlistError(f"{expression[:60]!r} is too large: a hostlist may hold {MAX_NAMES:,} names")
+    return [name for texts, brackets in items for name in _names(texts, brackets)]
+
+
+def fold(names: Iterable[str]) -> str:
+    """A hostlist of exactly `names`, the same for any order."""
+    plain: list[str] = []
+    numbered: dict[str, list[str]] = defaultdict(list)
+    for name in set(names):
+        prefix = name.rstrip(_DIGITS)
+        if 0 < len(name) - len(prefix) <= _MAX_DIGITS:
+            numbered[prefix].append(name[len(prefix) :])
+        else:
+            plain.append(name)
+    for prefix, numbers in numbered.items():
+        plain.append(prefix + numbers[0] if len(numbers) == 1 else f"{prefix}[{','.join(_ranges(numbers))}]")
+    return ",".join(sorted(plain))
+
+
+def brief(names: Iterable[str], width: int = 120) -> str:
+    """A hostlist for a message, cut short if it is long."""
+    text = fold(names)
+    return text if len(text) <= width else text[:width].rpartition(",")[0] + ",…"
+
+
+def _ranges(numbers: list[str]) -> Iterator[str]:
+    numbers.sort()
+    numbers.sort(key=len)
+    first = last = numbers[0]
+    length = 1
+    for number in numbers[1:]:
+        # The lower bound sets the width, so 9 and 010 do not make a range.
+        if length < _MAX_RANGE and number == str(int(last) + 1).zfill(len(first)):
+            last, length = number, length + 1
+        else:
+            yield first if length == 1 else f"{first}-{last}"
+            first, last, length = number, number, 1
+    yield first if length == 1 else f"{first}-{last}"
+
+
+def _split(expression: str) -> list[str]:
+    if _ITEM.sub("", expression).strip(", \t\r\n"):
+        raise HostlistError(f"{expression[:60]!r} has unbalanced brackets")
+    return _ITEM.findall(expression)
+
+
+def _parse(item: str) -> tuple[list[str], list[list[tuple[range, int]]]]:
+    parts = _BRACKET.split(item)
+    return parts[::2], [[_range(text, item) for text in bracket.split(",")] for bracket in parts[1::2]]
+
+
+def _range(text: str, item: str) -> tuple[range, int]:
+    match = _RANGE.fullmatch(text.strip())
+    if not match:
+        raise HostlistError(f"[{text[:40]}] in {item[:60]!r} is not a range of numbers")
+    low, high = int(match[1]), int(match[2] or match[1])
+    if high < low:
+        raise HostlistError(f"[{text}] in {item[:60]!r} runs backwards")
+    return range(low, min(high, low + MAX_NAMES) + 1), len(match[1])
+
+
+def _names(texts: list[str], brackets: list[list[tuple[range, int]]]) -> Iterator[str]:
+    choices = [
+        [str(number).zfill(width) + text for numbers, width in bracket for number in numbers]
+        for bracket, text in zip(brackets, texts[1:], strict=True)
+    ]
+    return (texts[0] + "".join(choice) for choice in product(*choices))

@@ -1,0 +1,76 @@
+"""What a name must look like for Slurm and Kubernetes, and how to make one that does."""
+
+import hashlib
+import re
+
+_LABEL_VALUE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
+_DNS_LABEL = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?")
+_SUBDOMAIN = re.compile(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*")
+_NODE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
+_UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
+_MAX_TRAILING_DIGITS = 19  # Slurm reads them as a 64-bit number
+
+
+def is_label_value(text: str) -> bool:
+    """True for a valid label value that is not empty."""
+    return _LABEL_VALUE.fullmatch(text) is not None
+
+
+def is_label_key(text: str) -> bool:
+    prefix, slash, name = text.rpartition("/")
+    return is_label_value(name) and (not slash or is_subdomain(prefix))
+
+
+def is_dns_label(text: str) -> bool:
+    return _DNS_LABEL.fullmatch(text) is not None
+
+
+def is_subdomain(text: str) -> bool:
+    """True for a valid name of a Node, and of most other Kubernetes objects."""
+    return len(text) <= 253 and _SUBDOMAIN.fullmatch(text) is not None
+
+
+def is_node_name(text: str) -> bool:
+    """True for a host name that stays one name in a Slurm hostlist."""
+    return _NODE_NAME.fullmatch(text) is not None and _fits_64_bits(text)
+
+
+def is_domain_name(text: str) -> bool:
+    return is_label_value(text) and _fits_64_bits(text)
+
+
+def is_switch_name(text: str) -> bool:
+    return is_domain_name(text) and text[0].isalpha()
+
+
+def switch_name(text: str) -> str:
+    """`text` if Slurm and Kubernetes both take it as a switch's name, or else a lasting name made from it."""
+    if is_switch_name(text):
+        return text
+    return f"sw-{text}" if text[:1].isdigit() and is_switch_name(f"sw-{text}") else hashed(text, text)
+
+
+def domain_name(text: str) -> str:
+    return text if is_domain_name(text) else hashed(text, text)
+
+
+def hashed(readable: str, identity: str) -> str:
+    """A valid switch name that recalls `readable` and is unique to `identity`."""
+    stem = _UNSAFE.sub("-", readable)[-48:].strip("_.-")
+    if not stem[:1].isalpha():
+        stem = f"sw-{stem}".rstrip("-")
+    return f"{stem}-{digest(identity, 10)}x"  # a final letter keeps Slurm from reading the digest as a number
+
+
+def digest(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:length]
+
+
+def host_key(name: str) -> str:
+    """What two sources must agree on to mean the same host: no case, no DNS suffix."""
+    short = name.partition(".")[0]
+    return (name if short.isdigit() else short).lower()  # an IP address has no suffix to drop
+
+
+def _fits_64_bits(text: str) -> bool:
+    return len(text) <= _MAX_TRAILING_DIGITS or not text[-_MAX_TRAILING_DIGITS - 1 :].isdigit()

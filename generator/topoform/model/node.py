@@ -1,0 +1,41 @@
+"""One machine, as a source reports it and as the joined topology holds it."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+
+class Taint(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    key: str
+    effect: str
+    value: str = ""
+
+
+class Node(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, rename="camel", gc=False):
+    """What is known of one machine. A source gives a name, an id or both.
+
+    `path` lists switches from the root. A source writes "" for a tier that it knows to exist but cannot name.
+    In a resolved topology, `name` is the Slurm name, and `path` is either empty or has every tier.
+    """
+
+    name: str = ""
+    id: str | None = None
+    path: tuple[str, ...] = ()
+    domain: str | None = None
+    sub_domain: str | None = None
+    gpus: Annotated[int, Meta(ge=0)] | None = None
+    instance_type: str | None = None
+    address: str | None = None
+    absent: bool = False
+    # Only a Kubernetes Node list gives the rest.
+    kubernetes_name: str | None = None
+    labels: dict[str, str] | None = None
+    resources: dict[str, str] | None = None
+    taints: tuple[Taint, ...] = ()
+    managed: bool = False
+
+    def label(self, key: str) -> str | None:
+        return self.labels.get(key) if self.labels else None
+
+    def matches(self, selector: dict[str, str]) -> bool:
+        return all(self.label(key) == value for key, value in selector.items())

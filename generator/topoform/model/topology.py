@@ -1,0 +1,65 @@
+"""The joined, checked topology that every output is rendered from."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from topoform.model.finding import Finding
+from topoform.model.node import Node
+
+Path = tuple[str, ...]
+
+
+class Vanished(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, order=True):
+    """A root or NVLink domain that an earlier snapshot had. `path` is where a domain stood."""
+
+    kind: Literal["root", "domain"]
+    name: str
+    path: Path = ()
+
+
+@dataclass(frozen=True)
+class Topology:
+    """A forest. Every switch name is unique, and valid in Slurm and as a label value; so is every domain name."""
+
+    nodes: tuple[Node, ...]
+    """The selected nodes, placed or not, sorted by name."""
+    tiers: int
+    findings: tuple[Finding, ...] = ()
+    vanished: tuple[Vanished, ...] = ()
+    has_node_list: bool = False
+    released: tuple[str, ...] = ()
+    """Listed Kubernetes Nodes that may carry our labels, but are no longer selected or placed."""
+    platform_levels: tuple[str, ...] = ()
+    """The label keys, widest first, by which the platform itself says where a Node is."""
+    platform_domain: str | None = None
+    """The platform's label key for the NVLink domain."""
+
+    @cached_property
+    def leaves(self) -> dict[Path, list[Node]]:
+        """The nodes of each full path, in order of path."""
+        found: dict[Path, list[Node]] = defaultdict(list)
+        for node in self.nodes:
+            found[node.path].append(node)
+        return {path: found[path] for path in sorted(found) if path}
+
+    @cached_property
+    def domains(self) -> dict[str, list[Node]]:
+        """The nodes of each NVLink domain, in order of name."""
+        found: dict[str, list[Node]] = defaultdict(list)
+        for node in self.nodes:
+            if node.domain:
+                found[node.domain].append(node)
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def kubernetes_nodes(self) -> dict[str, Node]:
+        """The nodes that Kubernetes outputs cover, in order of their Kubernetes name."""
+        if self.has_node_list:
+            named = {node.kubernetes_name: node for node in self.nodes if node.kubernetes_name}
+        else:
+            named = {node.name.lower(): node for node in self.nodes}
+        return {name: named[name] for name in sorted(named)}

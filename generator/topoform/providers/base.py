@@ -1,0 +1,75 @@
+"""What a provider is."""
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from topoform.formats.settings import Settings
+from topoform.model.cabling import Cabling
+from topoform.model.errors import Problem, ProviderError
+from topoform.model.finding import Finding
+from topoform.model.node import Node
+
+Options = TypeVar("Options", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A saved file or a live answer. `name` is what error messages call it, and never reaches a snapshot."""
+
+    name: str
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a provider may use besides its options."""
+
+    directory: Path = Path()
+    """Where relative paths in the options start: the cluster's inventory folder."""
+    label_keys: frozenset[str] = frozenset()
+    """The Node labels that cluster.yaml names, which a Node list must keep."""
+    progress: Callable[[str], None] = lambda message: None
+    credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Given by the HTTP service, under Topograph's key names. When empty, the usual credential chain applies."""
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """What a source says: placed nodes, or cabling that is yet to become a tree, or both.
+
+    Beside cabling, `nodes` adds facts such as the NVLink domain to the hosts of the same name.
+    """
+
+    nodes: Sequence[Node] = ()
+    cabling: Cabling | None = None
+    findings: Sequence[Finding] = ()
+    incomplete: Sequence[Problem] = ()
+    """Signs that part of the cluster was not seen. The snapshot is refused unless `--allow-incomplete`."""
+    levels: tuple[str, ...] = ()
+    """For a Node list, the label keys that gave `path`, widest first."""
+    domain_label: str | None = None
+
+
+@dataclass(frozen=True)
+class Provider(Generic[Options]):
+    """`parse` raises `InputError` for replies that it cannot read, and `fetch` raises `ProviderError`."""
+
+    options: type[Options]
+    parse: Callable[[Sequence[Reply], Options, Context], Discovery]
+    fetch: Callable[[Options, Context], Sequence[Reply]] | None = None
+    detect: Callable[[str], bool] = lambda text: False
+    """Whether a file's text looks like this provider's. It must be quick and must not raise."""
+    recorded: frozenset[str] = frozenset()
+    """The option fields that shape a snapshot. `generate` asks for a new snapshot when one of them changes."""
+
+
+def require(module: str, extra: str) -> Any:
+    """Imports an optional dependency, or says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        hint = f'install Topoform with its {extra} extra: pip install ".[{extra}]" in a checkout of Topoform'
+        raise ProviderError(Problem(f"this needs topoform[{extra}]: {module} is not installed", hint)) from None
