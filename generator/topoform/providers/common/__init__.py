@@ -1,0 +1,1 @@
+"""What the providers of clouds, NetQ and Slurm share."""

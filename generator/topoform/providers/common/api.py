@@ -1,0 +1,127 @@
+"""Calling a live API: retries, paging, and errors that hold no credential."""
+
+import json
+import os
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from time import sleep
+from typing import Any, TypeVar
+
+from topoform.model.errors import Problem, ProviderError, TopoformError
+from topoform.providers.base import Context, Reply
+
+Result = TypeVar("Result")
+Page = tuple[Any, str | None]
+"""A document in the shape of the vendor's files, and the token of the next page."""
+
+ATTEMPTS = 6
+MAX_PAGES = 100_000
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 60
+_PASSING = frozenset((408, 429, 500, 502, 503, 504))
+
+
+@dataclass
+class CallError(Exception):
+    """Why one request failed. `status` is the HTTP status, or its nearest equivalent."""
+
+    status: int
+    cause: str
+    hint: str | None = None
+    final: bool = False
+    retry_after: float = 0
+
+
+def unreachable(error: Exception) -> CallError:
+    """For a request that got no answer. Each SDK has its own types for these, but the same words."""
+    text = f"{type(error).__name__}: {error}".lower()
+    if any(word in text for word in ("certificate", "sslerror", "[ssl", "[x509")):
+        hint = "check the address; if a private authority signed its certificate, name that in caFile"
+        return CallError(502, "the server's TLS certificate could not be verified", hint, final=True)
+    if "timed out" in text or "timeout" in type(error).__name__.lower():
+        return CallError(504, "no reply came in time", "check the network, or raise the option timeout")
+    return CallError(502, f"no usable reply came ({type(error).__name__})", "check the address and the network")
+
+
+@dataclass
+class Api:
+    """`explain` translates what an SDK raises. `access` says what the credentials must be allowed to do."""
+
+    vendor: str
+    access: str
+    context: Context
+    explain: Callable[[Exception], CallError] = unreachable
+    secrets: list[str] = field(default_factory=list, repr=False)
+
+    def call(self, what: str, request: Callable[[], Result]) -> Result:
+        attempt = 1
+        while True:
+            try:
+                return request()
+            except TopoformError:
+                raise
+            except Exception as error:  # noqa: BLE001 - SDKs raise many types, and a traceback could show a secret
+                failure = error if isinstance(error, CallError) else self.explain(error)
+            if failure.final or failure.status not in _PASSING or attempt == ATTEMPTS:
+                raise self._error(what, failure, attempt)
+            wait = max(failure.retry_after, _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5))
+            self.context.progress(f"{self.vendor} {what}: status {failure.status}, trying again")
+            sleep(min(wait, _LONGEST_WAIT))
+            attempt += 1
+
+    def pages(self, what: str, request: Callable[[str | None], Page]) -> Iterator[tuple[Any, Reply]]:
+        """Each page, decoded and as a reply. Only a page without a token is the last, even if it is empty."""
+        token: str | None = None
+        seen: set[str] = set()
+        for number in range(1, MAX_PAGES + 1):
+            self.context.progress(f"{self.vendor} {what}: page {number}")
+            document, token = self.call(what, partial(request, token))
+            yield document, self.reply(f"{what}, page {number}", document)
+            if not token:
+                return
+            if token in seen:
+                raise self._error(what, CallError(502, f"page {number} repeats an earlier next-page token"))
+            seen.add(token)
+        raise self._error(what, CallError(502, f"the listing has not ended after {MAX_PAGES:,} pages"))
+
+    def replies(self, what: str, request: Callable[[str | None], Page]) -> list[Reply]:
+        return [reply for _, reply in self.pages(what, request)]
+
+    def reply(self, what: str, document: Any) -> Reply:
+        return Reply(f"{self.vendor} {what}", json.dumps(document, default=str))
+
+    def _error(self, what: str, failure: CallError, attempts: int = 1) -> ProviderError:
+        cause = _without(failure.cause, [*self.secrets, *self.context.credentials.values()])
+        tried = f" after {attempts} attempts" if attempts > 1 else ""
+        message = f"{self.vendor} {what} failed{tried}: {cause}"
+        return ProviderError(Problem(message, failure.hint or self._hint(failure.status)), status=failure.status)
+
+    def _hint(self, status: int) -> str:
+        if status in (401, 403):
+            return f"check that the credentials are current, and that they allow {self.access}"
+        return "try again later" if status in _PASSING else "check this source's options"
+
+
+def credential(context: Context, key: str) -> str:
+    """One of the credentials that the service gave. A missing one never falls back on this process's own."""
+    if not (value := context.credentials.get(key, "")).strip():
+        raise ProviderError(Problem(f"the credentials lack {key!r}", f"add {key} to them"), status=400)
+    return value
+
+
+def secret(context: Context, key: str, variable: str) -> str:
+    """The service's credential `key`, or the environment's `variable` if the service gave none."""
+    if context.credentials:
+        return credential(context, key)
+    if not (value := os.environ.get(variable, "")).strip():
+        problem = Problem(f"the environment variable {variable} is not set", f"export the {key} as {variable}")
+        raise ProviderError(problem, status=401)
+    return value
+
+
+def _without(text: str, secrets: Iterable[str]) -> str:
+    for value in sorted({value.strip() for value in secrets} - {""}, key=len, reverse=True):
+        text = text.replace(value, "***").replace(json.dumps(value)[1:-1], "***")
+    return "".join(filter(str.isprintable, " ".join(text.split())))[:300]
