@@ -65,7 +65,7 @@ class Api:
             except Exception as error:  # noqa: BLE001 - SDKs raise many types, and a traceback could show a secret
                 failure = error if isinstance(error, CallError) else self.explain(error)
             if failure.final or failure.status not in _PASSING or attempt == ATTEMPTS:
-                raise self._error(what, failure, attempt)
+                raise self.error(what, failure, attempt)
             wait = max(failure.retry_after, _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5))
             self.context.progress(f"{self.vendor} {what}: status {failure.status}, trying again")
             sleep(min(wait, _LONGEST_WAIT))
@@ -82,9 +82,9 @@ class Api:
             if not token:
                 return
             if token in seen:
-                raise self._error(what, CallError(502, f"page {number} repeats an earlier next-page token"))
+                raise self.error(what, CallError(502, f"page {number} repeats an earlier next-page token"))
             seen.add(token)
-        raise self._error(what, CallError(502, f"the listing has not ended after {MAX_PAGES:,} pages"))
+        raise self.error(what, CallError(502, f"the listing has not ended after {MAX_PAGES:,} pages"))
 
     def replies(self, what: str, request: Callable[[str | None], Page]) -> list[Reply]:
         return [reply for _, reply in self.pages(what, request)]
@@ -92,7 +92,7 @@ class Api:
     def reply(self, what: str, document: Any) -> Reply:
         return Reply(f"{self.vendor} {what}", json.dumps(document, default=str))
 
-    def _error(self, what: str, failure: CallError, attempts: int = 1) -> ProviderError:
+    def error(self, what: str, failure: CallError, attempts: int = 1) -> ProviderError:
         cause = _without(failure.cause, [*self.secrets, *self.context.credentials.values()])
         tried = f" after {attempts} attempts" if attempts > 1 else ""
         message = f"{self.vendor} {what} failed{tried}: {cause}"

@@ -51,6 +51,8 @@ class Format:
         except msgspec.ValidationError as error:
             cause = str(error).replace("`", "").replace(" - at $", " at $")
             raise self.refusal(cause[:1].lower() + cause[1:], file) from None
+        except RecursionError:
+            raise self.refusal("it is nested too deeply", file) from None
 
     def refusal(self, cause: str, file: str) -> InputError:
         return bad_input(f"this is not {self.what}: {cause}", self.hint, file=file)

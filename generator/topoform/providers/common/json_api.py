@@ -1,0 +1,61 @@
+"""JSON over HTTPS, for the vendors that have no SDK."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+
+from topoform.model.errors import bad_input
+from topoform.providers.base import Context
+from topoform.providers.common.api import CallError
+from topoform.providers.common.options import ApiOptions, ca_file
+
+Shape = TypeVar("Shape")
+
+
+class JsonClient:
+    """Makes one attempt at a request; `Api` does the retrying."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def send(self, method: str, url: str, **request: Any) -> Any:
+        response = self._client.request(method, url, **request)
+        if not response.is_success:
+            wait = response.headers.get("Retry-After", "")
+            # The body is left out, as servers echo requests, credentials and all.
+            cause = f"status {response.status_code}"
+            raise CallError(response.status_code, cause, retry_after=float(wait) if wait.isdecimal() else 0)
+        try:
+            return response.json()
+        except ValueError:
+            raise CallError(502, "the reply is not JSON", "check that the URL is the API's", final=True) from None
+
+
+def expect(document: Any, shape: type[Shape]) -> Shape:
+    """The part of a live reply that the next request depends on."""
+    try:
+        return msgspec.convert(document, shape)
+    except msgspec.ValidationError as error:
+        hint = "check that the URL is the API's"
+        raise CallError(502, f"the reply has an unexpected shape: {error}", hint, final=True) from None
+
+
+def bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token.strip()}"}
+
+
+@contextmanager
+def json_client(options: ApiOptions, context: Context) -> Iterator[JsonClient]:
+    import ssl
+
+    import httpx
+
+    authorities = ca_file(options, context)
+    try:
+        verify = ssl.create_default_context(cafile=authorities) if authorities else True
+    except OSError:
+        raise bad_input("caFile holds no certificate", "give a readable PEM file", key=("caFile",)) from None
+    with httpx.Client(verify=verify, timeout=options.timeout, follow_redirects=False) as client:
+        yield JsonClient(client)

@@ -1,0 +1,138 @@
+"""Lambda: the instance topology API."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+from pydantic import Field
+
+from topoform.model.node import Node
+from topoform.providers.base import Context, Discovery, Provider, Reply
+from topoform.providers.common.api import Api, CallError, Page, secret
+from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.json_api import JsonClient, bearer, expect, json_client
+from topoform.providers.common.options import CloudOptions, Places, Url, Variable, needed
+from topoform.providers.common.records import Format, Id, Paging, has_key, tiers
+
+FORMAT = Format("Lambda instance topology", "save every page of the replies of /api/v1/topology/instance")
+_PAGE_SIZE = 200
+_IDENTITY = "LAMBDA_IDENTITY_LRN"
+_IDENTITY_FILE = "LAMBDA_WORKLOAD_IDENTITY_TOKEN_FILE"
+
+
+class LambdaOptions(CloudOptions):
+    url: Url | None = Field(None, description="The base URL of the API.")
+    workspace_id: str | None = Field(None, description="The workspace's id.")
+    regions: Places = Field((), description="The regions to ask.")
+    token_env: Variable = Field("LAMBDA_API_TOKEN", description="The environment variable that holds the API token.")
+
+
+class Hop(Struct):
+    id: str | None = None
+
+
+class NvLink(Struct):
+    domain_id: str | None = None
+    clique_id: str | int | None = None
+
+
+class Instance(Struct):
+    id: Id
+    network_path: list[Hop] | None = field(default=None, name="networkPath")
+    nvlink: NvLink | None = None
+
+
+class Listing(Struct):
+    data: list[Instance] | None
+    page_token: str | None = None
+
+
+class Key(Struct):
+    access_token: Id
+
+
+class Exchange(Struct):
+    data: Key
+
+
+def detect(text: str) -> bool:
+    return has_key(text, "networkPath")
+
+
+def parse(replies: Sequence[Reply], options: LambdaOptions, context: Context) -> Discovery:
+    instances, paging = Once[Instance](), Paging()
+    for document, file in FORMAT.documents(replies):
+        listing = FORMAT.read(document, Listing, file)
+        paging.saw(listing.page_token, file)
+        for instance in listing.data or ():
+            instances.add(instance.id, instance, file)
+    depth = max((len(one.network_path or ()) for one in instances.records.values()), default=0)
+    nodes = {key: _node(one, depth) for key, one in instances.records.items()}
+    return discovery(nodes, replies, options.instance_ids, incomplete=paging.problems())
+
+
+def _node(instance: Instance, depth: int) -> Node:
+    # The API starts at the leaf, so a short path lacks its upper tiers.
+    hops = [hop.id for hop in reversed(instance.network_path or ())]
+    link = instance.nvlink or NvLink()
+    domain = link.domain_id and (
+        link.domain_id if link.clique_id in (None, "") else f"{link.domain_id}.{link.clique_id}"
+    )
+    return Node(id=instance.id, path=tiers(*[""] * (depth - len(hops)), *hops), domain=domain or None)
+
+
+def fetch(options: LambdaOptions, context: Context) -> list[Reply]:
+    url = needed(options.url, "url", "the base URL of the API")
+    workspace = needed(options.workspace_id or context.credentials.get("workspaceId"), "workspaceId", "its id")
+    regions = needed(options.regions, "regions", "the cluster's region")
+    uses_identity = not context.credentials and not os.environ.get(options.token_env) and os.environ.get(_IDENTITY)
+    token = None if uses_identity else secret(context, "token", options.token_env)
+    api = Api("Lambda", "reading the workspace's instances", context)
+    replies = []
+    with json_client(options, context) as client:
+        session = _Session(client, url, token)
+        for region in regions:
+            query = {"workspace_id": workspace, "region": region, "page_size": options.page_size or _PAGE_SIZE}
+            replies += api.replies(f"topology in {region}", partial(session.page, query))
+    return replies
+
+
+class _Session:
+    """Without a token of its own, it trades the pod's workload identity for one."""
+
+    def __init__(self, client: JsonClient, url: str, token: str | None) -> None:
+        self.client = client
+        self.url = url
+        self.token = token
+        self.renews = token is None
+
+    def page(self, query: dict[str, Any], page_token: str | None) -> Page:
+        query = query | {"page_token": page_token} if page_token else query
+        get = partial(self.client.send, "GET", f"{self.url}/api/v1/topology/instance", params=query)
+        headers = bearer(self.token or self._renew())
+        try:
+            document = get(headers=headers)
+        except CallError as error:
+            if error.status != 401 or not self.renews:
+                raise
+            document = get(headers=bearer(self._renew()))  # it can expire between two pages
+        return document, expect(document, Listing).page_token
+
+    def _renew(self) -> str:
+        try:
+            proof = Path(os.environ[_IDENTITY_FILE]).read_text(encoding="ascii").strip()
+        except (KeyError, OSError, ValueError):
+            hint = "check that Lambda's pod identity webhook has acted on this pod"
+            raise CallError(401, f"{_IDENTITY_FILE} names no readable token", hint) from None
+        body = {"token": proof, "identity_lrn": os.environ[_IDENTITY]}
+        reply = self.client.send("POST", f"{self.url}/api/v1/oidc/token", json=body)
+        self.token = expect(reply, Exchange).data.access_token
+        return self.token
+
+
+PROVIDER = Provider(
+    LambdaOptions, parse, fetch, detect, recorded=frozenset({"workspace_id", "regions", "instance_ids"})
+)

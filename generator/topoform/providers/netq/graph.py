@@ -1,0 +1,112 @@
+"""NetQ's topology graph, as cabling."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from topoform.model.cabling import Cable, Cabling, Switch
+from topoform.model.errors import bad_input
+from topoform.providers.common.records import Id
+
+_HOST_TIER = -1
+
+
+class Device(Struct):
+    """A switch or a host, or a group of them."""
+
+    id: Id
+    name: str = ""
+    tier: int = _HOST_TIER
+    device_type: str | None = None
+    node_type: str | None = None
+    compounded_nodes: "list[Device] | None" = None
+
+    @property
+    def is_switch(self) -> bool:
+        # NetQ puts a switch that it cannot classify in the hosts' tier.
+        return self.device_type == "switch" or (self.tier != _HOST_TIER and self.device_type not in ("host", "server"))
+
+
+class End(Struct):
+    node: str
+    interface: str = ""
+
+
+class Wire(Struct):
+    interfaces: tuple[End, End]
+
+
+class Bundle(Struct):
+    """All cables between two devices."""
+
+    id: str = ""
+    src: str | None = None
+    target: str | None = None
+    compounded_links: list[Wire] | None = None
+
+    def wires(self) -> list[tuple[End, End]]:
+        if self.compounded_links:
+            return [wire.interfaces for wire in self.compounded_links]
+        near, _, far = self.id.partition("-*-")
+        return [(End(self.src or near), End(self.target or far))]
+
+
+class Graph(Struct):
+    nodes: list[Device] | None
+    links: list[Bundle] | None
+
+
+class Fabric:
+    """Gathers graphs. A device's id changes from one reply to the next, so its name stands for it."""
+
+    def __init__(self) -> None:
+        self.hosts: set[str] = set()
+        self._links: dict[str, dict[str, str]] = {}
+        self._cables: set[Cable] = set()
+
+    def add(self, graph: Graph, file: str) -> None:
+        devices: dict[str, Device] = {}
+        for device in _devices(graph.nodes or []):
+            self._check(device, devices, file)
+            devices[device.id] = device
+            if device.is_switch:
+                self._links[device.name] = {}
+            else:
+                self.hosts.add(device.name)
+        for near, far in (wire for bundle in graph.links or () for wire in bundle.wires()):
+            if unknown := {near.node, far.node} - devices.keys():
+                message = f"a link ends at {min(unknown)!r}, which is no device of the graph"
+                raise bad_input(message, "save the whole reply, with no filters", file=file)
+            self._plug(devices[near.node], near.interface, devices[far.node], far.interface)
+            self._plug(devices[far.node], far.interface, devices[near.node], near.interface)
+
+    def cabling(self) -> Cabling | None:
+        switches = {name: Switch(name, dict(sorted(links.items()))) for name, links in sorted(self._links.items())}
+        cables = sorted(self._cables, key=lambda cable: (cable.host, cable.adapter, cable.switch, cable.port))
+        return Cabling(switches, cables) if cables else None
+
+    def _check(self, device: Device, devices: dict[str, Device], file: str) -> None:
+        if not device.name:
+            raise bad_input(f"the device {device.id!r} has no name", "give it a host name in NetQ", file=file)
+        if device.id in devices or device.name in self.hosts or device.name in self._links:
+            hint = "give each graph once; if two premises use the same names, make each a source with `premises`"
+            raise bad_input(f"the device {device.name!r} ({device.id!r}) is listed twice", hint, file=file)
+
+    def _plug(self, device: Device, port: str, other: Device, other_port: str) -> None:
+        if not device.is_switch or device is other:
+            return
+        if other.is_switch:
+            links = self._links[device.name]
+            links[other.name] = min(port, links.get(other.name, port))
+        else:
+            self._cables.add(Cable(other.name, other_port, device.name, port))
+
+
+def _devices(groups: list[Device]) -> Iterator[Device]:
+    waiting = list(groups)
+    while waiting:
+        device = waiting.pop()
+        if device.compounded_nodes is not None and device.node_type != "device":
+            waiting += device.compounded_nodes
+        elif device.node_type in (None, "device"):
+            yield device

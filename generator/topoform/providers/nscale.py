@@ -1,0 +1,110 @@
+"""Nscale: paths from the Radar API, and names from the instance API."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec import Struct
+from pydantic import Field
+
+from topoform.model.errors import bad_input
+from topoform.model.node import Node
+from topoform.providers.base import Context, Discovery, Provider, Reply
+from topoform.providers.common.api import Api, Page, secret
+from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.json_api import JsonClient, bearer, expect, json_client
+from topoform.providers.common.options import CloudOptions, Places, Url, Variable, needed
+from topoform.providers.common.records import Format, Id, has_key, tiers
+
+FORMAT = Format("Nscale topology", "save the replies of Radar's /v1/topology and, for names, of /v2/instances")
+_PAGE_SIZE = 100
+
+
+class NscaleOptions(CloudOptions):
+    radar_api_url: Url | None = Field(None, description="The base URL of the Radar API.")
+    instance_api_url: Url | None = Field(None, description="The base URL of the instance API, which gives names.")
+    organization: str | None = Field(None, description="The organization's id.")
+    regions: Places = Field((), description="The ids of the regions to ask.")
+    token_env: Variable = Field("NSCALE_TOKEN", description="The environment variable that holds the API token.")
+
+
+class Placed(Struct):
+    instance_id: Id
+    network_node_path: list[str | None] | None = None
+    block_id: str | None = None
+
+
+class Topology(Struct):
+    results: list[Placed] | None
+
+
+class Metadata(Struct):
+    id: Id
+    name: str | None = None
+
+
+class Instance(Struct):
+    metadata: Metadata
+
+
+def detect(text: str) -> bool:
+    return has_key(text, "network_node_path") or (has_key(text, "metadata") and has_key(text, "organizationId"))
+
+
+def parse(replies: Sequence[Reply], options: NscaleOptions, context: Context) -> Discovery:
+    nodes, names = Once[Node](), Once[str | None]()
+    has_topology = has_names = False
+    for document, file in FORMAT.documents(replies):
+        if isinstance(document, list):
+            has_names = True
+            for instance in FORMAT.read(document, list[Instance], file):
+                names.add(instance.metadata.id, instance.metadata.name, file)
+        else:
+            has_topology = True
+            for one in FORMAT.read(document, Topology, file).results or ():
+                node = Node(id=one.instance_id, path=tiers(*one.network_node_path or ()), domain=one.block_id or None)
+                nodes.add(one.instance_id, node, file)
+    if has_names and not has_topology:
+        raise bad_input("the instance list says nothing of the network", FORMAT.hint, file=replies[0].name)
+    everyone = {key: Node(id=key) for key in names.records} | nodes.records
+    return discovery(everyone, replies, options.instance_ids, names=names.records if has_names else None)
+
+
+def fetch(options: NscaleOptions, context: Context) -> list[Reply]:
+    given = context.credentials
+    radar = needed(options.radar_api_url, "radarApiUrl", "the base URL of the Radar API")
+    organization = needed(options.organization or given.get("org"), "organization", "the organization's id")
+    regions = options.regions or [needed(given.get("region"), "regions", "a region's id")]
+    token = secret(context, "token", options.token_env)
+    api = Api("Nscale", "reading topology and instances", context, secrets=[token])
+    replies = []
+    with json_client(options, context) as client:
+        for region in regions:
+            headers = bearer(token) | {"X-Organization": organization, "X-Region": region}
+            listing = _Listing(client, f"{radar}/v1/topology", headers, options.page_size or _PAGE_SIZE)
+            replies += api.replies(f"topology in {region}", listing.page)
+            if options.instance_api_url:
+                url, what = f"{options.instance_api_url}/v2/instances", f"instances in {region}"
+                query = {"organizationID": organization, "regionID": region}
+                request = partial(client.send, "GET", url, params=query, headers=bearer(token))
+                replies.append(api.reply(what, api.call(what, request) or []))
+    return replies
+
+
+class _Listing:
+    """Radar pages by offset. A page's first id stands in for a token, which exposes a server that ignores it."""
+
+    def __init__(self, client: JsonClient, url: str, headers: dict[str, str], size: int) -> None:
+        self.get = partial(client.send, "GET", url, headers=headers)
+        self.size = size
+        self.offset = 0
+
+    def page(self, token: str | None) -> Page:
+        document = self.get(params={"limit": self.size, "offset": self.offset})
+        results = expect(document, Topology).results or []
+        self.offset += len(results)
+        return document, results[0].instance_id if results else None
+
+
+PROVIDER = Provider(
+    NscaleOptions, parse, fetch, detect, recorded=frozenset({"organization", "regions", "instance_ids"})
+)

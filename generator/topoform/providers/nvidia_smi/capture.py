@@ -1,0 +1,105 @@
+"""What nvidia-smi printed on one host: `-q`, or `--query-gpu` as CSV with or without its header."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from topoform.model.errors import InputError, bad_input
+
+QUERY = ("--query-gpu=fabric.clusterUuid,fabric.cliqueId,fabric.state,fabric.status", "--format=csv")
+HINT = f"save the whole output of `nvidia-smi {' '.join(QUERY)}`"
+UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_UNKNOWN = r"\[?(?:N/A|Not Supported)\]?"
+BARE_ROW = (
+    rf"(?:(?P<hostname>[\w.-]+), *)?(?P<clusteruuid>{UUID}|{_UNKNOWN}), *(?P<cliqueid>[0-9]+|{_UNKNOWN})"
+    r"(?:, *(?P<state>[^,\n]+)(?:, *(?P<status>[^,\n]+))?)?"
+)
+_BARE_ROW = re.compile(BARE_ROW)
+_DAMAGED_ROW = re.compile(rf"(?:[\w.-]+, *)*[0-9a-f]{{8}}-[0-9a-f-]*(?:,.*)?|{UUID}.*")
+_HEADER = re.compile(r"(?:^|, *)fabric\.clusterUuid *(?:,|$)", re.IGNORECASE)
+_ATTACHED = re.compile(r"Attached GPUs\s*: ([0-9]{1,4})")
+_FABRIC_KEYS = ("state", "status", "cliqueid", "clusteruuid")
+
+Line = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """Each field is "" where nvidia-smi has no value."""
+
+    hostname: str
+    state: str
+    status: str
+    clique: str
+    cluster: str
+
+
+@dataclass
+class Run:
+    """One run of nvidia-smi. `count` is left unset for bare rows, which people often cut down with `uniq`."""
+
+    gpus: list[Gpu] = field(default_factory=list)
+    count: int | None = None
+    is_table: bool = False
+
+
+class Capture:
+    """Reads one host's lines. A capture can hold several runs, among the output of other commands."""
+
+    def __init__(self, lines: Sequence[Line], file: str) -> None:
+        self.runs: list[Run] = []
+        self._file = file
+        self._waiting = [(number, text.strip()) for number, text in reversed(lines) if text.strip()]
+        while self._waiting:
+            self._read(*self._waiting.pop())
+        for run in self.runs:
+            if run.count and 0 < len(run.gpus) < run.count:
+                raise self._refusal(f"the output is cut short: it has {len(run.gpus)} of {run.count} GPUs", None)
+
+    def _read(self, number: int, text: str) -> None:
+        if attached := _ATTACHED.fullmatch(text):
+            self.runs.append(Run(count=int(attached[1])))
+        elif text == "Fabric":
+            self._add(self._section(), number)
+        elif "--query-gpu" in text:  # the command itself, in a copy of a terminal
+            return
+        elif "," in text and _HEADER.search(text):
+            self._table([cell.strip().lower().removeprefix("fabric.") for cell in text.split(",")], number)
+        elif row := _BARE_ROW.fullmatch(text):
+            self._add(row.groupdict(""), number)
+        elif _DAMAGED_ROW.fullmatch(text):
+            raise self._refusal("this row is cut short, or has columns that need their header", number)
+
+    def _section(self) -> dict[str, str]:
+        values: dict[str, str] = {}
+        while self._waiting:
+            key, _, value = self._waiting[-1][1].partition(":")
+            key = key.strip().lower()
+            if key not in _FABRIC_KEYS or key in values:
+                break
+            values[key] = value
+            self._waiting.pop()
+        return values
+
+    def _table(self, columns: list[str], number: int) -> None:
+        if "cliqueid" not in columns:
+            raise self._refusal("the header lacks fabric.cliqueId", number)
+        self.runs.append(Run(is_table=True))
+        while self._waiting and "," in (text := self._waiting[-1][1]) and not _HEADER.search(text):
+            number, _ = self._waiting.pop()
+            cells = text.split(",")
+            if len(cells) != len(columns):
+                raise self._refusal(f"this row has {len(cells)} columns, and its header {len(columns)}", number)
+            self._add(dict(zip(columns, cells, strict=True)), number)
+
+    def _add(self, values: dict[str, str], number: int) -> None:
+        known = {key: "" if re.fullmatch(_UNKNOWN, value.strip()) else value.strip() for key, value in values.items()}
+        gpu = Gpu(*(known.get(key, "") for key in ("hostname", *_FABRIC_KEYS)))
+        if not re.fullmatch(f"(?:{UUID})?", gpu.cluster) or not re.fullmatch("[0-9]*", gpu.clique):
+            raise self._refusal("the cluster UUID or the clique id is malformed", number)
+        if not self.runs:
+            self.runs.append(Run())
+        self.runs[-1].gpus.append(gpu)
+
+    def _refusal(self, message: str, line: int | None) -> InputError:
+        return bad_input(message, HINT, file=self._file, line=line)

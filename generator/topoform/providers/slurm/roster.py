@@ -1,0 +1,111 @@
+"""Reads Slurm's node list: `scontrol show nodes`, as text or JSON, and `sinfo -N`."""
+
+import ipaddress
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from topoform.model.errors import bad_input
+from topoform.model.node import Node
+from topoform.providers.base import Reply
+from topoform.providers.common.hostlists import Hostlists, Place
+from topoform.providers.common.instances import Once
+from topoform.providers.common.records import Format, Id
+
+FORMAT = Format("Slurm's node list", "save the output of `scontrol show nodes`, with or without --json, or `sinfo -N`")
+SCONTROL = re.compile(r"^[ \t]*NodeName=", re.MULTILINE)
+SINFO_HEADER = re.compile(r"^(?=[A-Z_:/()| \t]*+$).*?\b(?:NODELIST|HOSTNAMES)\b.*", re.MULTILINE)
+_SINFO_ROW = re.compile(r"\s*([\w.,\[\]-]+)(?:\s+\d+\s+\S+\s+\S+)?\s*")
+_FIELD = re.compile(r"(?<!\S)(NodeName|NodeAddr|Gres|InstanceId|InstanceType)=(\S*)")
+_GPUS = re.compile(r"(?:^|,)gpu(?::[^:,(]+)*?:([0-9]{1,4})(?=[,(]|$)")
+_UNSET = ("", "(null)", "N/A")
+
+
+class Listed(Struct):
+    name: Id
+    address: str | None = None
+    gres: str | None = None
+    instance_id: str | None = None
+    instance_type: str | None = None
+
+
+class Listing(Struct):
+    nodes: list[Listed]
+    errors: list[Any] = []
+
+
+class Roster:
+    def __init__(self, hostlists: Hostlists) -> None:
+        self.nodes = Once[Node]("node")
+        self._hostlists = hostlists
+
+    def read_json(self, document: Any, file: str) -> None:
+        listing = FORMAT.read(document, Listing, file)
+        if listing.errors:
+            raise bad_input("scontrol reported errors in this output", "run it again when Slurm is up", file=file)
+        for one in listing.nodes:
+            self.nodes.add(one.name, _node(one), file)
+
+    def read_scontrol(self, reply: Reply) -> None:
+        first, *records = SCONTROL.split(reply.text)
+        line = first.count("\n") + 1
+        for record in records:
+            # The first of each key counts: a Reason or Comment may hold anything.
+            fields = dict(reversed(_FIELD.findall(f"NodeName={record}")))
+            facts = [fields.get(key) for key in ("NodeAddr", "Gres", "InstanceId", "InstanceType")]
+            names = self._hostlists.expand(fields["NodeName"], Place(reply.name, line))
+            if len(names) != 1 or names == ["DEFAULT"]:
+                raise bad_input("NodeName= does not name one node", FORMAT.hint, file=reply.name, line=line)
+            self.nodes.add(names[0], _node(Listed(names[0], *facts)), reply.name, line)
+            line += record.count("\n")
+
+    def read_sinfo(self, reply: Reply) -> None:
+        header = SINFO_HEADER.search(reply.text)
+        columns = _cells(header[0]) if header else None
+        skipped = reply.text.count("\n", 0, header.start()) + 1 if header else 0
+        found: dict[str, Node] = {}  # a node has a row in each of its partitions
+        for number, line in enumerate(reply.text.split("\n")[skipped:], skipped + 1):
+            if line.strip():
+                at = Place(reply.name, number)
+                row = _row(line, columns, at)
+                names = self._hostlists.expand(row.get("NODELIST", row.get("HOSTNAMES", "")), at)
+                address = row.get("NODE_ADDR") if len(names) == 1 else None
+                found |= {name: _node(Listed(name, address, row.get("GRES"))) for name in names}
+        for name, node in found.items():
+            self.nodes.add(name, node, reply.name)
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in line.split("|")] if "|" in line else line.split()
+
+
+def _row(line: str, columns: list[str] | None, at: Place) -> dict[str, str]:
+    if columns is None and (match := _SINFO_ROW.fullmatch(line)):
+        return {"NODELIST": match[1]}
+    cells = _cells(line)
+    if columns and len(cells) >= len(columns) and cells != columns:  # a last column, such as REASON, may hold spaces
+        return dict(zip(columns, cells, strict=False))
+    if columns and columns[-1] == "NODELIST" and len(cells) == len(columns) - 1:  # an empty partition
+        return {}
+    message = f"this line is neither Slurm's topology nor a row of its node list: {line.strip()[:40]!r}"
+    raise bad_input(message, f"give topology.conf or topology.yaml, or {FORMAT.hint}", file=at.file, line=at.line)
+
+
+def _node(listed: Listed) -> Node:
+    return Node(
+        name=listed.name,
+        id=None if listed.instance_id in _UNSET else listed.instance_id,
+        gpus=sum(map(int, _GPUS.findall(listed.gres or ""))) or None,
+        instance_type=None if listed.instance_type in _UNSET else listed.instance_type,
+        address=_address(listed.address or ""),
+    )
+
+
+def _address(text: str) -> str | None:
+    """Only an IP address that tells one machine from another; NodeAddr is often just the name again."""
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return None
+    return None if address.is_loopback or address.is_unspecified else text

@@ -1,0 +1,97 @@
+"""From Slurm's switch definitions, which may overlap or loop, to one path a leaf."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from graphlib import TopologicalSorter
+
+from topoform.model.errors import bad_input
+from topoform.model.finding import Finding, count
+from topoform.model.hostlist import brief
+
+Children = Mapping[str, Sequence[str]]
+Path = tuple[str, ...]
+
+MAX_DEPTH = 32
+
+
+def leaf_paths(children: Children, leaves: Collection[str], file: str) -> tuple[dict[str, Path], list[Finding]]:
+    """`children` has every switch, and `leaves` those that hold nodes."""
+    acyclic, looped = _without_cycles(children, leaves)
+    paths = _descend(acyclic, leaves, file)
+    findings = []
+    if looped:
+        message = f"the switches {brief(looped)} form a cycle; links that lead no nearer to a node were ignored"
+        findings.append(Finding("switch-cycle", message, hint="list under a switch only the switches below it"))
+    parents = Counter(child for listed in children.values() for child in set(listed))
+    if shared := [name for name, number in parents.items() if number > 1]:
+        message = (
+            f"{count(len(shared), 'switch has', 'switches have')} several parents ({brief(shared)});"
+            " each leaf went under the parent that reaches the most leaves"
+        )
+        findings.append(Finding("several-parents", message, hint="check the tree with `topoform show`"))
+    if unused := children.keys() - {name for path in paths.values() for name in path}:
+        message = f"{count(len(unused), 'switch', 'switches')} left out, as empty or redundant: {brief(unused)}"
+        findings.append(Finding("switch-unused", message, severity="note"))
+    return paths, findings
+
+
+def _without_cycles(children: Children, leaves: Collection[str]) -> tuple[Children, set[str]]:
+    """Within a cycle, only the links that lead nearer to a leaf are kept."""
+    parents = defaultdict(list)
+    for name, listed in children.items():
+        for child in listed:
+            parents[child].append(name)
+    looped = _stuck(children) & _stuck({name: parents[name] for name in children})
+    distance = dict.fromkeys(leaves, 0)
+    queue = list(leaves)
+    for name in queue:
+        for parent in parents[name]:
+            if parent not in distance:
+                distance[parent] = distance[name] + 1
+                queue.append(parent)
+
+    def is_kept(name: str, child: str) -> bool:
+        return child in distance and (name not in looped or child not in looped or distance[child] < distance[name])
+
+    return {name: [child for child in children[name] if is_kept(name, child)] for name in distance}, looped
+
+
+def _stuck(needs: Children) -> set[str]:
+    """The switches that have no place in a topological order."""
+    waiting = {name: set(listed) for name, listed in needs.items()}
+    users = defaultdict(list)
+    for name, listed in waiting.items():
+        for other in listed:
+            users[other].append(name)
+    ready = [name for name, listed in waiting.items() if not listed]
+    while ready:
+        done = ready.pop()
+        del waiting[done]
+        for name in users[done]:
+            waiting[name].remove(done)
+            if not waiting[name]:
+                ready.append(name)
+    return set(waiting)
+
+
+def _descend(children: Children, leaves: Collection[str], file: str) -> dict[str, Path]:
+    """From the top, the switch that reaches the most leaves takes them all, so what was connected stays together."""
+    reach = {name: 1 << index for index, name in enumerate(leaves)}  # a set of leaves, as bits
+    for name in TopologicalSorter(children).static_order():
+        for child in children[name]:
+            reach[name] = reach.get(name, 0) | reach[child]
+    roots = children.keys() - {child for listed in children.values() for child in listed}
+    paths = {}
+    waiting: list[tuple[Path, Collection[str], int]] = [((), roots, (1 << len(leaves)) - 1)]
+    while waiting:
+        above, choices, left = waiting.pop()
+        if len(above) >= MAX_DEPTH:
+            raise bad_input(f"the tree is over {MAX_DEPTH} switches deep", "check that it is the right file", file=file)
+        for _, name in sorted((-(reach[name] & left).bit_count(), name) for name in choices):
+            taken = reach[name] & left
+            left &= ~taken
+            if taken and name in leaves:
+                paths[name] = (*above, name)
+            elif taken:
+                waiting.append(((*above, name), children[name], taken))
+    return paths
