@@ -23,7 +23,7 @@ def fetch(options: AwsOptions, context: Context) -> list[Reply]:
     access = "ec2:DescribeInstanceTopology" + (" and ec2:DescribeInstances" if options.needs_details else "")
     api = Api("AWS", access, context, _explain)
     session = api.call("sign-in", lambda: boto3.Session(**_identity(options, context)))
-    replies = []
+    replies: list[Reply] = []
     for region in options.regions or [needed(session.region_name, "regions", "a region, such as us-east-1")]:
         with closing(api.call("sign-in", partial(_client, session, region, options, context))) as client:
             replies += _region(api, client, region, options)

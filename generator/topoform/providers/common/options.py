@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
@@ -99,3 +100,10 @@ def existing_file(path: str, option: str, context: Context) -> Path:
 
 def ca_file(options: ApiOptions, context: Context) -> str | None:
     return str(existing_file(options.ca_file, "caFile", context)) if options.ca_file else None
+
+
+def trust_ca_file(session: Any, options: ApiOptions, context: Context) -> None:
+    """For an SDK's `requests` session. Its `verify` alone would not do: REQUESTS_CA_BUNDLE overrides that."""
+    if authorities := ca_file(options, context):
+        session.verify = authorities  # for the copies that OCI's SDK makes
+        session.request = partial(session.request, verify=authorities)

@@ -5,7 +5,7 @@ from typing import Any
 
 from topoform.providers.base import Context, Reply, require
 from topoform.providers.common.api import Api, CallError, Page, credential, unreachable
-from topoform.providers.common.options import ca_file, needed
+from topoform.providers.common.options import needed, trust_ca_file
 from topoform.providers.gcp.options import GcpOptions
 
 _MAX_PAGE = 500
@@ -25,8 +25,7 @@ def fetch(options: GcpOptions, context: Context) -> list[Reply]:
     }
     settings = {"api_endpoint": options.endpoint} if options.endpoint else None
     with compute.InstancesClient(credentials=credentials, client_options=settings) as client:
-        if authorities := ca_file(options, context):
-            client.transport._session.verify = authorities  # the SDK has no setting for this
+        trust_ca_file(client.transport._session, options, context)  # the SDK has no setting for this
         if not options.zones:
             return api.replies("instances in all zones", partial(_aggregated_page, client, query, options.timeout))
         replies = []

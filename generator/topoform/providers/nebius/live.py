@@ -81,7 +81,10 @@ def _address(options: NebiusOptions, context: Context) -> dict[str, Any]:
 
 def _page(client: Any, query: Any, timeout: float, token: str | None) -> Page:
     # To the SDK, `retries` counts attempts. Api retries, alike for every provider.
-    page = client.list(query(page_token=token or ""), timeout=timeout, auth_timeout=timeout, retries=1).wait()
+    limits = {"timeout": timeout, "auth_timeout": timeout, "per_retry_timeout": timeout, "retries": 1}
+    request = client.list(query(page_token=token or ""), **limits)
+    request.wait_for_ready = False  # or a bad address or certificate would look like a slow server
+    page = request.wait()
     return {
         "items": [_record(one) for one in page.items],
         "next_page_token": page.next_page_token,
@@ -105,6 +108,6 @@ def _record(instance: Any) -> dict[str, Any]:
 
 def _explain(error: Exception) -> CallError:
     code = getattr(getattr(error, "status", None), "code", None)
-    if code is None or ("ssl" in str(error).lower() and "handshake" in str(error).lower()):
+    if code is None or "CERTIFICATE_VERIFY_FAILED" in str(error):
         return unreachable(error)
     return CallError(_STATUSES.get(code.name, 500), code.name)

@@ -60,7 +60,10 @@ class Capture:
         if attached := _ATTACHED.fullmatch(text):
             self.runs.append(Run(count=int(attached[1])))
         elif text == "Fabric":
-            self._add(self._section(), number)
+            self._section(number)
+        elif text.partition(":")[0].rstrip() in ("CliqueId", "ClusterUUID"):  # -q, through grep
+            self._waiting.append((number, text))
+            self._section(number)
         elif "--query-gpu" in text:  # the command itself, in a copy of a terminal
             return
         elif "," in text and _HEADER.search(text):
@@ -70,7 +73,7 @@ class Capture:
         elif _DAMAGED_ROW.fullmatch(text):
             raise self._refusal("this row is cut short, or has columns that need their header", number)
 
-    def _section(self) -> dict[str, str]:
+    def _section(self, number: int) -> None:
         values: dict[str, str] = {}
         while self._waiting:
             key, _, value = self._waiting[-1][1].partition(":")
@@ -79,7 +82,14 @@ class Capture:
                 break
             values[key] = value
             self._waiting.pop()
-        return values
+        # Old drivers give neither id, but then not for any GPU.
+        has_ids = "cliqueid" in values or "clusteruuid" in values or any(gpu.cluster for gpu in self._last_gpus())
+        if has_ids and not {"cliqueid", "clusteruuid"} <= values.keys():
+            raise self._refusal("this Fabric section is cut short: it lacks CliqueId or ClusterUUID", number)
+        self._add(values, number)
+
+    def _last_gpus(self) -> list[Gpu]:
+        return self.runs[-1].gpus[-1:] if self.runs else []
 
     def _table(self, columns: list[str], number: int) -> None:
         if "cliqueid" not in columns:

@@ -8,7 +8,7 @@ from typing import Any
 
 from topoform.providers.base import Context, Reply, require
 from topoform.providers.common.api import Api, CallError, Page, credential, unreachable
-from topoform.providers.common.options import ca_file, existing_file, needed
+from topoform.providers.common.options import existing_file, needed, trust_ca_file
 from topoform.providers.oci.options import OciOptions
 
 _AT_ONCE = 8
@@ -72,8 +72,7 @@ def _client(oci: Any, config: dict[str, Any], signer: Any, options: OciOptions, 
         retry_strategy=oci.retry.NoneRetryStrategy(),  # Api retries, alike for every provider
         circuit_breaker_strategy=oci.circuit_breaker.NoCircuitBreakerStrategy(),
     )
-    if authorities := ca_file(options, context):
-        client.base_client.session.verify = authorities
+    trust_ca_file(client.base_client.session, options, context)
     return client
 
 
