@@ -1,0 +1,158 @@
+import json
+
+import pytest
+
+from tests.support.fakes.calls import by_name, fetch, findings, install_program, read, refusal
+from topoform.providers import Node, ProviderError, Reply
+from topoform.providers.registry import detect_provider
+
+TREE = "SwitchName=top Switches=l[1-2]\nSwitchName=l1 Nodes=n[1-2]\nSwitchName=l2 Nodes=n3\n"
+PATHS = {"n1": ("top", "l1"), "n2": ("top", "l1"), "n3": ("top", "l2")}
+TOPOLOGIES = """\
+- topology: other
+  tree: {switches: [{switch: x, nodes: n1}]}
+- topology: fabric
+  cluster_default: true
+  tree:
+    switches:
+      - {switch: top, children: "l[1-2]"}
+      - {switch: l1, nodes: "n[1-2]"}
+      - {switch: l2, nodes: n3}
+- topology: nvl
+  block: {blocks: [{block: 007, nodes: "n[1-2]"}, {block: pad}]}
+- topology: plain
+  flat: true
+"""
+SCONTROL = """\
+NodeName=n1 Arch=x86_64 CoresPerSocket=8
+   Gres=gpu:h100:4(S:0),gpu:4(S:1),shard:16
+   NodeAddr=10.0.0.1 NodeHostName=n1
+   Reason=was NodeName=old NodeAddr=10.9.9.9
+   InstanceId=i-1 InstanceType=p5
+
+NodeName=n4 Arch=x86_64
+   Gres=(null)
+   NodeAddr=n4 NodeHostName=n4
+"""
+FIRST = {"name": "n1", "address": "10.0.0.1", "gres": "gpu:8", "instance_id": "i-1", "instance_type": "p5"}
+ROSTER = [Node("n1", "i-1", gpus=8, instance_type="p5", address="10.0.0.1"), Node("n4")]
+
+
+def detected(text, **options):
+    assert detect_provider(Reply("file", text)) == "slurm"
+    return read("slurm", text, **options)
+
+
+def test_case_comments_quotes_and_continued_lines():
+    text = '# site\nswitchname=top SWITCHES=l1,\\\nl2 LinkSpeed=9 # top\n SwitchName = l1 Nodes="n[1-2]"\n'
+    found = detected(text + "SwitchName=l2 Nodes=n3")
+    assert (by_name(found, "path"), found.findings) == (PATHS, [])
+
+
+def test_blocks_are_domains_and_their_sizes_are_reported():
+    found = detected("BlockName=a Nodes=n[1-2]\nBlockName=pad\nBlockSizes=2,4\n")
+    assert (by_name(found, "domain"), list(findings(found))) == ({"n1": "a", "n2": "a"}, ["block-sizes"])
+
+
+def test_separate_roots_and_uneven_depth_are_kept():
+    text = TREE + "SwitchName=core Switches=top,l3\nSwitchName=l3 Nodes=n4\nSwitchName=alone Nodes=n5\n"
+    paths = by_name(read("slurm", text), "path")
+    assert [paths[name] for name in ("n1", "n4", "n5")] == [("core", "top", "l1"), ("core", "l3"), ("alone",)]
+
+
+def test_several_parents_give_one_tree_in_any_order():
+    """Each pod's first spine is on a different plane, so a choice made leaf by leaf would give two roots."""
+    lines = [f"SwitchName=l{n} Nodes=n{n}" for n in range(4)]
+    lines += [f"SwitchName={name} Switches=l[0-1]" for name in ("a1", "a2")]
+    lines += [f"SwitchName={name} Switches=l[2-3]" for name in ("b1", "b2")]
+    lines += ["SwitchName=c1 Switches=a1,b2", "SwitchName=c2 Switches=a2,b1"]
+    found = read("slurm", "\n".join(lines))
+    assert {node.path[:2] for node in found.nodes} == {("c1", "a1"), ("c1", "b2")}
+    assert list(findings(found)) == ["several-parents", "switch-unused"]
+    assert read("slurm", "\n".join(reversed(lines))) == found
+
+
+def test_a_cycle_is_reported_and_broken():
+    found = read("slurm", TREE.replace("l[1-2]", "l[1-2],up") + "SwitchName=up Switches=top,up\n")
+    assert by_name(found, "path") == {name: ("up", *path) for name, path in PATHS.items()}
+    assert "switch-cycle" in findings(found)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("SwitchName=l3 Nodes=n1", "'n1' is listed twice, in 'l1' and in 'l3'"),
+        ("SwitchName=l1 Nodes=n9", "'l1' is listed twice"),
+        ("SwitchName=x Switches=gone", "not defined"),
+        ("SwitchName=x Switches=l1 Nodes=n9", "both nodes and switches"),
+        ("SwitchName=x Nodes=n8, n9", "expected KEY=VALUE"),
+        ("SwitchName=x Nodes=n8 nodes=n9", "given twice"),
+        ("SwitchName=x Node=n9", "does not belong"),
+        ("SwitchName=x Nodes=n[1-", "unbalanced"),
+        ("SwitchName=x Nodes=m[1-999999999]", "too large"),
+        ("RingName=r Nodes=n9", "ring"),
+        ("Include more.conf", "not followed"),
+    ],
+)
+def test_refusals_give_the_line(line, cause):
+    problem = refusal("slurm", TREE + line)
+    assert (problem.file, problem.line) == ("file1", 4)
+    assert cause in problem.message
+
+
+def test_a_very_deep_tree_is_refused():
+    chain = "".join(f"SwitchName=s{n + 1} Switches=s{n}\n" for n in range(3000))
+    assert "deep" in refusal("slurm", f"SwitchName=s0 Nodes=n\n{chain}").message
+
+
+def test_topology_yaml_gives_the_default_tree_and_the_first_blocks():
+    found = detected(TOPOLOGIES)
+    assert (by_name(found, "path"), by_name(found, "domain")) == (PATHS, {"n1": "007", "n2": "007", "n3": None})
+    assert "left out: other, plain" in found.findings[0].message
+    assert read("slurm", TOPOLOGIES, topologies="other").nodes == [Node("n1", path=("x",))]
+    assert refusal("slurm", TOPOLOGIES, topologies="fabrik").hint == "did you mean 'fabric'?"
+    assert "unknown field node" in refusal("slurm", TOPOLOGIES.replace("nodes: n3", "node: n3")).message
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_topology_yaml_in_json_syntax(indent):
+    text = json.dumps([{"topology": "t", "tree": {"switches": [{"switch": "x", "nodes": "n1"}]}}], indent=indent)
+    assert detected(text).nodes == [Node("n1", path=("x",))]
+
+
+@pytest.mark.parametrize(
+    "text", [SCONTROL, SCONTROL.replace("\n  ", ""), json.dumps({"nodes": [FIRST, {"name": "n4", "instance_id": ""}]})]
+)
+def test_scontrol_gives_a_roster(text):
+    assert detected(text).nodes == ROSTER
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NODELIST NODES PARTITION STATE\nn1 1 a* idle\nn1 1 b idle\nn2 1 a* down*\n",
+        "Mon Jan 05 10:00:00 2026\nNODELIST NODES REASON\nn1 1 none\nn2 1 Not responding\n",
+        "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\na* up infinite 2 idle n[1-2]\nb up infinite 0 n/a\n",
+    ],
+)
+def test_sinfo_gives_each_node_once(text):
+    assert detected(text).nodes == [Node("n1"), Node("n2")]
+
+
+def test_sinfo_with_chosen_columns_or_no_header():
+    assert detected("NODELIST|NODE_ADDR|GRES\nn1|10.0.0.1|gpu:8\n").nodes == [Node("n1", gpus=8, address="10.0.0.1")]
+    assert read("slurm", "n1 1 a* idle\nn2 1 a* idle\n").nodes == [Node("n1"), Node("n2")]
+    assert refusal("slurm", "slurm_load_node error: Unable to contact slurm controller").line == 1
+
+
+def test_a_roster_beside_a_tree_adds_the_nodes_that_it_lacks():
+    assert by_name(read("slurm", TREE, SCONTROL), "path") == PATHS | {"n4": ()}
+    assert refusal("slurm", SCONTROL + SCONTROL).line == 10
+
+
+def test_live_it_runs_scontrol(tmp_path, monkeypatch):
+    install_program(tmp_path, monkeypatch, "scontrol", f"[ \"$*\" = '--all show nodes' ] && echo '{SCONTROL}'")
+    assert fetch("slurm").nodes == ROSTER
+    install_program(tmp_path, monkeypatch, "scontrol", "echo no controller >&2; exit 1")
+    with pytest.raises(ProviderError, match="no controller"):
+        fetch("slurm")

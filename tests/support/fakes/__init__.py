@@ -1,0 +1,1 @@
+"""Loopback servers that hold each vendor's API to its documented contract."""
