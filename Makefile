@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 generate: .venv/.core ## Render output/ and schemas/
 	$(BIN)/topoform generate
-	$(BIN)/python -m topoform.workspace.schemas schemas
+	$(BIN)/topoform schemas
 
 check: .venv/.core ## Fail if output/ is stale
 	$(BIN)/topoform generate --check

@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from topoform.model import names
 from topoform.model.hostlist import HostlistError
+from topoform.model.quantity import is_quantity
 from topoform.model.selection import Patterns
 
 
@@ -66,6 +67,7 @@ ObjectName = Annotated[str, _checked(names.is_subdomain, "name of a Kubernetes o
 SwitchName = Annotated[str, _checked(names.is_switch_name, "switch name", f"start with a letter; {_LABEL_HINT}")]
 LabelKey = Annotated[str, _checked(names.is_label_key, "label key", "write a key such as example.com/rack")]
 LabelValue = Annotated[Text, _checked(lambda text: not text or names.is_label_value(text), "label value", _LABEL_HINT)]
+Quantity = Annotated[Text, _checked(is_quantity, "quantity", "write a number such as 8, 500m or 64Gi")]
 Selector = dict[LabelKey, LabelValue]
 Hostlists = Annotated[
     tuple[str, ...],

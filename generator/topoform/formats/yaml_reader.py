@@ -87,6 +87,7 @@ class _Reader:
         before, outer, self.deepest = self.values, self.deepest, 0
         self.values += 1
         self.reach(len(key), event)
+        value: Any
         if isinstance(event, events.MappingStartEvent):
             value = self.mapping(key)
         elif isinstance(event, events.SequenceStartEvent):

@@ -15,7 +15,7 @@ class Cable(Struct, frozen=True, gc=False):
 
 
 class Switch(Struct, frozen=True, gc=False):
-    """`name` is what people call it, and is unique in its cabling. `links` maps each neighbour's id to a local port."""
+    """`name` is what people call it, and is unique in its cabling. `links` maps a port to the far switch's id."""
 
     name: str
     links: Mapping[str, str]

@@ -5,6 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from topoform.model.hostlist import brief
+
+Severity = Literal["warning", "note"]
+
 
 class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A fault or a guess. Findings are committed, so a message holds nothing that differs from run to run."""
@@ -12,7 +16,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     code: str
     message: str
     nodes: tuple[str, ...] = ()
-    severity: Literal["warning", "note"] = "warning"
+    severity: Severity = "warning"
     hint: str | None = None
     source: str | None = None
 
@@ -26,3 +30,15 @@ def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def about(
+    code: str, names: Iterable[str], message: str, severity: Severity = "warning", hint: str | None = None
+) -> list[Finding]:
+    """A finding about these nodes, if there are any. `{}` in the message stands for their count and names."""
+    nodes = tuple(sorted(names))
+    if not nodes:
+        return []
+    return [
+        Finding(code, message.replace("{}", f"{count(len(nodes), 'node')} ({brief(nodes)})"), nodes, severity, hint)
+    ]

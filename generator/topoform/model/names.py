@@ -2,12 +2,14 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
 _LABEL_VALUE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
 _DNS_LABEL = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?")
 _SUBDOMAIN = re.compile(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*")
 _NODE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
+_SHAPES = re.sub(rb"[1-9]", b"0", re.sub(rb"[^a-z0-9\n-]", b"?", bytes(range(256))))
 _MAX_TRAILING_DIGITS = 19  # Slurm reads them as a 64-bit number
 
 
@@ -33,6 +35,15 @@ def is_subdomain(text: str) -> bool:
 def is_node_name(text: str) -> bool:
     """True for a host name that stays one name in a Slurm hostlist."""
     return _NODE_NAME.fullmatch(text) is not None and _fits_64_bits(text)
+
+
+def all_plain(names: Sequence[str]) -> bool:
+    """A quick test, for large clusters: true if all are lower-case, undotted names that need no closer look."""
+    text = "\n".join(names).encode(errors="replace")
+    if not names or text.count(b"\n") != len(names) - 1:
+        return False
+    shape = b"\n" + text.translate(_SHAPES) + b"\n"
+    return max(map(len, names)) < 64 and not any(bad in shape for bad in (b"?", b"\n\n", b"\n-", b"-\n", b"0" * 20))
 
 
 def is_domain_name(text: str) -> bool:
@@ -74,3 +85,18 @@ def host_key(name: str) -> str:
 
 def _fits_64_bits(text: str) -> bool:
     return len(text) <= _MAX_TRAILING_DIGITS or not text[-_MAX_TRAILING_DIGITS - 1 :].isdigit()
+
+
+def tier_number(level: str) -> int | None:
+    """N for `tier-N`, where 0 is nearest the node."""
+    return int(level[5:]) if re.fullmatch(r"tier-[0-9]{1,2}", level) else None
+
+
+def is_level(text: str) -> bool:
+    """True for a level that is named by its role, not by a label key."""
+    return text == "accelerator" or tier_number(text) is not None
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts n9 before n10."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name), name

@@ -7,18 +7,20 @@ from typing import Literal
 
 from msgspec import Struct
 
-from topoform.model.finding import Finding
+from topoform.model.finding import Finding, count
 from topoform.model.node import Node
 
 Path = tuple[str, ...]
 
 
 class Vanished(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, order=True):
-    """A root or NVLink domain that an earlier snapshot had. `path` is where a domain stood."""
+    """A group that an earlier snapshot had. The other fields say where it stood, and name one node that it held."""
 
-    kind: Literal["root", "domain"]
+    kind: Literal["root", "switch", "domain", "sub-domain"]
     name: str
     path: Path = ()
+    domain: str = ""
+    node: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,18 @@ class Topology:
         else:
             named = {node.name.lower(): node for node in self.nodes}
         return {name: named[name] for name in sorted(named)}
+
+    @cached_property
+    def description(self) -> str:
+        parts = [count(len(self.nodes), "node")]
+        if gpus := sum([node.gpus for node in self.nodes if node.gpus]):
+            parts.append(count(gpus, "GPU"))
+        for depth in range(self.tiers, 0, -1):
+            number, tier = len({path[:depth] for path in self.leaves}), f"tier-{self.tiers - depth} switch"
+            noun = (
+                ("leaf", "leaves") if depth == self.tiers else ("root", "roots") if depth == 1 else (tier, f"{tier}es")
+            )
+            parts.append(count(number, *noun))
+        if self.domains:
+            parts.append(count(len(self.domains), "NVLink domain"))
+        return ", ".join(parts)

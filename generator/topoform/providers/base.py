@@ -62,6 +62,8 @@ class Provider(Generic[Options]):
     fetch: Callable[[Options, Context], Sequence[Reply]] | None = None
     detect: Callable[[str], bool] = lambda text: False
     """Whether a file's text looks like this provider's. It must be quick and must not raise."""
+    is_live: Callable[[Options], bool] = lambda options: True
+    """Whether `fetch` has anything to ask with these options. If not, `snapshot` passes over the source."""
     recorded: frozenset[str] = frozenset()
     """The option fields that shape a snapshot. `generate` asks for a new snapshot when one of them changes."""
 

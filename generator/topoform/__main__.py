@@ -1,0 +1,3 @@
+from topoform.cli import main
+
+main()

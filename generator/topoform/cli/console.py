@@ -1,0 +1,48 @@
+"""Results go to standard output; findings, progress and errors to standard error."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+import click
+
+from topoform.model.errors import TopoformError
+from topoform.model.finding import Finding
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")  # a name must not be able to steer the terminal
+_MAX_PROBLEMS = 100
+_SHOWN = {"warning": 10, "note": 2}  # findings of one kind
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+def say(text: str) -> None:
+    click.echo(_CONTROL.sub("?", text))
+
+
+def progress(text: str) -> None:
+    click.echo(_CONTROL.sub("?", text), err=True)
+
+
+def tell(kind: str, text: str) -> None:
+    label = f"{kind}:" if os.environ.get("NO_COLOR") else click.style(f"{kind}:", fg=_COLOURS[kind], bold=True)
+    click.echo(f"{label} {_CONTROL.sub('?', text)}", err=True)
+
+
+def report(error: TopoformError) -> None:
+    for problem in error.problems[:_MAX_PROBLEMS]:
+        tell("error", str(problem))
+    if len(error.problems) > _MAX_PROBLEMS:
+        tell("error", f"and {len(error.problems) - _MAX_PROBLEMS:,} more")
+
+
+def report_findings(cluster: str, findings: Iterable[Finding], rest_in: object) -> None:
+    """The first few of each kind. `rest_in` is the file that lists them all."""
+    for code, group in groupby(findings, key=lambda finding: finding.code):
+        same = list(group)
+        shown = same[: _SHOWN[same[0].severity]]
+        for finding in shown:
+            hint = f"\n  hint: {finding.hint}" if finding.hint and finding is shown[-1] else ""
+            tell(finding.severity, f"{cluster}: {finding.message}{hint}")
+        if len(same) > len(shown):
+            progress(f"  and {len(same) - len(shown):,} more of the kind {code}, in {rest_in}")

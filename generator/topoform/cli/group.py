@@ -1,0 +1,55 @@
+"""The `topoform` command."""
+
+from typing import Any
+
+import click
+
+from topoform import __version__
+from topoform.cli import build, record, review, serve
+from topoform.cli.common import directory_option
+from topoform.cli.console import report
+from topoform.model.errors import TopoformError
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TopoformError as error:
+            report(error)
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt:
+            ctx.exit(130)  # Click's own status for this is 1, which means "differences found"
+
+
+@click.group(
+    cls=_Group,
+    commands=[
+        record.init,
+        record.snapshot,
+        build.generate,
+        review.diff,
+        review.show,
+        build.pin,
+        review.drift,
+        serve.serve,
+        build.schemas,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog=(
+        "Exit status: 0 done; 1 differences found; 2 bad usage or input, or a refused build; "
+        "3 a provider or the disk failed."
+    ),
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+@directory_option
+def topoform() -> None:
+    """Keep a GPU cluster's network topology in Git, and render every scheduler's configuration from it.
+
+    \b
+    Shell completion, for bash, zsh or fish:
+      eval "$(_TOPOFORM_COMPLETE=bash_source topoform)"
+    """

@@ -1,0 +1,140 @@
+"""The commands that record where nodes sit: `init` and `snapshot`."""
+
+import re
+
+import click
+
+from topoform.cli.common import (
+    check_patterns,
+    complete_cluster,
+    directory_option,
+    from_option,
+    incomplete_option,
+    repository,
+)
+from topoform.cli.console import progress, report, report_findings, say, tell
+from topoform.model.errors import TopoformError, bad_input
+from topoform.model.finding import count
+from topoform.model.hostlist import brief
+
+
+@click.command(short_help="Start a cluster from provider files or a live source.")
+@click.argument("cluster", required=False)
+@from_option
+@click.option(
+    "--provider", "providers", metavar="NAME", multiple=True, help="The files' provider, or with no file a live one."
+)
+@click.option(
+    "--include",
+    metavar="PATTERN",
+    multiple=True,
+    callback=check_patterns,
+    help="The nodes to cover: a hostlist, with * as a wildcard. Repeatable.",
+)
+@click.option(
+    "--level", "levels", metavar="KEY", multiple=True, help="A Node label to use as a level. Repeat it, widest first."
+)
+@incomplete_option
+@click.option("--github", is_flag=True, help="Write GitHub workflows that review and refresh. Needs no CLUSTER.")
+@click.option(
+    "--runner", "runners", metavar="LABEL", multiple=True, help="With --github, the runner that refreshes. Repeatable."
+)
+@directory_option
+def init(
+    cluster: str | None,
+    files: tuple[str, ...],
+    providers: tuple[str, ...],
+    include: tuple[str, ...],
+    levels: tuple[str, ...],
+    allow_incomplete: bool,
+    github: bool,
+    runners: tuple[str, ...],
+) -> None:
+    """Write a commented cluster.yaml, the snapshots and the overlay of CLUSTER. Nothing is overwritten."""
+    from topoform.snapshot.take import Allowances
+    from topoform.workspace.init import Request, init_cluster
+
+    labels = [label for runner in runners for label in runner.split(",")]
+    if not cluster and (files or providers or not github):
+        raise click.UsageError("Missing argument 'CLUSTER'.")
+    if runners and (not github or not all(re.fullmatch(r"\w[\w.-]*", label) for label in labels)):
+        raise click.UsageError("--runner takes plain labels, such as self-hosted, and goes with --github.")
+    started = None
+    if cluster and (files or providers or not github):
+        started = init_cluster(
+            repository(),
+            cluster,
+            Request(files, providers, include, levels, Allowances(incomplete=allow_incomplete)),
+            progress,
+        )
+        for path in started.written:
+            say(f"wrote {path}")
+    if github:
+        _init_github(labels or ["ubuntu-latest"])
+    if cluster and started and started.topology:
+        report_findings(cluster, started.topology.findings, repository().folder(cluster) / "snapshots")
+        say(f"{cluster}: {started.topology.description}\nNext: topoform generate")
+    elif started and started.failure:
+        report(started.failure)
+        progress(f"No snapshot yet. Complete the source in its cluster.yaml, then run: topoform snapshot {cluster}")
+        click.get_current_context().exit(started.failure.exit_status)
+
+
+def _init_github(runners: list[str]) -> None:
+    from topoform.workspace import scaffold
+    from topoform.workspace.init import write_new
+
+    files = scaffold.github_files(runners) | {"Makefile": scaffold.template("Makefile.txt")}
+    written = write_new(repository(), files)
+    for path in (repository().root / name for name in files):
+        say(f"wrote {path}" if path in written else f"kept {path}")
+    if repository().root / scaffold.REQUIREMENTS in written and not scaffold.requirement():
+        tell("warning", f"say in {scaffold.REQUIREMENTS} where the workflows get Topoform")
+
+
+@click.command(short_help="Refresh snapshots, live or from saved output.")
+@click.argument("cluster", required=False, shell_complete=complete_cluster)
+@click.option("--source", metavar="NAME", help="Only this source of cluster.yaml.")
+@from_option
+@click.option("--force", is_flag=True, help="Accept that many nodes vanish, move or are absent.")
+@incomplete_option
+@click.option(
+    "--forget",
+    metavar="NAME",
+    multiple=True,
+    callback=check_patterns,
+    help="Drop an absent host, or a vanished domain or root. Without --from, no source is asked. Repeatable.",
+)
+@directory_option
+def snapshot(
+    cluster: str | None,
+    source: str | None,
+    files: tuple[str, ...],
+    force: bool,
+    allow_incomplete: bool,
+    forget: tuple[str, ...],
+) -> None:
+    """Refresh the snapshots of CLUSTER, or of every cluster. If one of a cluster's sources fails, none is written."""
+    from topoform.snapshot.take import Allowances
+    from topoform.workspace.refresh import Request, refresh
+
+    clusters = repository().choose([cluster] if cluster else [])
+    if len(clusters) > 1 and (files or forget):
+        raise bad_input("--from and --forget are for one cluster", f"name it: {', '.join(clusters)}")
+    status = 0
+    for name in clusters:
+        try:
+            results = refresh(
+                repository(), name, Request(source, files, Allowances(force, allow_incomplete), forget), progress
+            )
+        except TopoformError as error:
+            report(error)
+            status = max(status, error.exit_status)
+            continue
+        for result in results:
+            nodes = result.snapshot.nodes
+            report_findings(name, result.snapshot.findings, result.path)
+            absent = [node.name for node in nodes if node.absent]
+            off = f", {len(absent):,} absent ({brief(absent)})" if absent else ""
+            say(f"{'wrote' if result.changed else 'unchanged:'} {result.path}: {count(len(nodes), 'node')}{off}")
+    click.get_current_context().exit(status)

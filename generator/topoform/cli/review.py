@@ -1,0 +1,82 @@
+"""The commands that only read: `diff`, `show` and `drift`."""
+
+import click
+
+from topoform.cli.common import check_patterns, complete_cluster, directory_option, repository
+from topoform.cli.console import say
+from topoform.model.errors import bad_input
+
+
+@click.command(short_help="Explain what changed since a commit, in topology terms.")
+@click.argument("clusters", nargs=-1, metavar="[CLUSTER]...", shell_complete=complete_cluster)
+@click.option("--base", metavar="REF", default="HEAD", show_default=True, help="The Git revision to compare with.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    show_default=True,
+    help="Markdown fits one GitHub comment.",
+)
+@click.option("--fail-on-risk", is_flag=True, help="Exit 1 if a change is marked as a risk. Otherwise the status is 0.")
+@directory_option
+def diff(clusters: tuple[str, ...], base: str, form: str, fail_on_risk: bool) -> None:
+    """Compare what the inventory now renders with the output committed at REF, for each CLUSTER or for all."""
+    from topoform.review import formats
+    from topoform.review.diff import diff as run
+
+    diffs = run(repository(), clusters, base)
+    say({"text": formats.as_text, "markdown": formats.as_markdown, "json": formats.as_json}[form](diffs))
+    click.get_current_context().exit(int(fail_on_risk and any(one.risks for one in diffs)))
+
+
+@click.command(short_help="Show a cluster's tree, or where nodes sit.")
+@click.argument("cluster", shell_complete=complete_cluster)
+@click.argument("nodes", nargs=-1, metavar="[NODE]...", callback=check_patterns)
+@directory_option
+def show(cluster: str, nodes: tuple[str, ...]) -> None:
+    """Show the tree of CLUSTER with its capacity.
+
+    With NODEs: where each sits, which source says so, and where they meet.
+    """
+    from rich.console import Console
+
+    from topoform.review.show import describe_nodes, tree
+    from topoform.workspace.build import load, plan_from
+
+    inventory, snapshots = load(repository(), repository().choose([cluster])[0])
+    plan = plan_from(inventory, snapshots)
+    if nodes:
+        say("\n".join(describe_nodes(plan, snapshots, nodes)))
+    else:
+        console = Console()
+        (console if console.is_terminal else Console(width=400)).print(tree(plan))
+
+
+@click.command(short_help="Compare the live cluster with output/.")
+@click.argument("cluster", required=False, shell_complete=complete_cluster)
+@click.option("--kubeconfig", metavar="FILE", help="Default: that of the cluster's kubernetes source, or $KUBECONFIG.")
+@click.option("--context", metavar="NAME", help="A context of the kubeconfig.")
+@click.option(
+    "--slurm-file",
+    metavar="FILE",
+    help=(
+        "The installed Slurm topology file; - is standard input. "
+        "Kubernetes is then asked only if --kubeconfig or --context is given too."
+    ),
+)
+@directory_option
+def drift(cluster: str | None, kubeconfig: str | None, context: str | None, slurm_file: str | None) -> None:
+    """Compare Node labels and annotations, Slinky's ConfigMap, or a Slurm file with output/. Exit 1 on drift.
+
+    It only reads. CLUSTER may be left out if there is just one.
+    """
+    from topoform.providers.kube import Access
+    from topoform.review.drift import find_drift
+
+    clusters = repository().choose([cluster] if cluster else [])
+    if len(clusters) > 1:
+        raise bad_input("drift compares one cluster at a time", f"name it: {', '.join(clusters)}")
+    found = find_drift(repository(), clusters[0], Access(kubeconfig=kubeconfig, context=context), slurm_file)
+    say("\n".join(found) or f"{clusters[0]}: no drift")
+    click.get_current_context().exit(int(bool(found)))

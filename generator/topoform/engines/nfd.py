@@ -1,0 +1,54 @@
+"""Node labels as Node Feature Discovery rules, so that the GitOps tool never owns a Node."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from zlib import crc32
+
+from topoform.engines.objects import Object, kustomization, manifest, present, yaml_file
+from topoform.engines.slinky import SERVER_SIDE
+from topoform.model.artifact import Artifact
+from topoform.model.names import digest
+from topoform.plan import Plan
+from topoform.plan.nodes import Marks, NodesPlan
+
+
+def render(plan: Plan) -> Iterator[Artifact]:
+    if plan.nodes and plan.nodes.config.delivery == "nfd":
+        yield kustomization("nodes", ["rules.yaml"])
+        yield yaml_file("nodes/rules.yaml", rule_objects(plan.nodes))
+
+
+def rule_objects(nodes: NodesPlan) -> list[Object]:
+    """One rule a leaf, or more where its nodes differ. A large cluster's are spread over objects that etcd can hold."""
+    members: dict[Marks, list[str]] = defaultdict(list)
+    for name, marks in nodes.marks.items():
+        if marks.labels:  # NFD itself removes the labels of a Node that no rule names
+            members[marks].append(name)
+    kinds = Counter(marks.leaf for marks in members)
+    rules: dict[int, list[Object]] = defaultdict(list)
+    for marks, names in members.items():
+        leaf = marks.leaf or "no-leaf"
+        name = leaf if kinds[marks.leaf] == 1 else f"{leaf}.{digest(repr([marks.labels, marks.annotations]), 8)}"
+        rules[crc32(leaf.encode()) % nodes.units].append(_rule(name, marks, names))
+    return [
+        manifest(
+            "nfd.k8s-sigs.io/v1alpha1",
+            "NodeFeatureRule",
+            f"topoform-{unit:03d}",
+            annotations=SERVER_SIDE,
+            spec={"rules": sorted(rules[unit], key=lambda rule: rule["name"])},
+        )
+        for unit in range(nodes.units)  # an empty one too, as the sync does not prune
+    ]
+
+
+def _rule(name: str, marks: Marks, nodes: list[str]) -> Object:
+    match = {"feature": "system.name", "matchExpressions": {"nodename": {"op": "In", "value": nodes}}}
+    return present(
+        {
+            "name": name,
+            "labels": dict(sorted(marks.labels.items())),
+            "annotations": marks.annotations,
+            "matchFeatures": [match],
+        }
+    )

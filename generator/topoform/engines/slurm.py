@@ -1,0 +1,66 @@
+"""topology.conf or topology.yaml, and the lines of slurm.conf that go with it."""
+
+from collections.abc import Iterator
+
+from topoform.formats.yaml_writer import scalar
+from topoform.model.artifact import HEADER, Artifact
+from topoform.model.hostlist import fold
+from topoform.plan import Plan
+from topoform.plan.slurm import SlurmPlan
+from topoform.plan.slurm.layout import BLOCK, FLAT, TREE, SlurmTopology
+
+
+def render(plan: Plan) -> Iterator[Artifact]:
+    if plan.slurm:
+        yield Artifact(f"slurm/{plan.slurm.file_name}", topology_text(plan.slurm))
+        yield Artifact("slurm/slurm.conf.include", HEADER + "".join(f"{line}\n" for line in _settings(plan.slurm)))
+
+
+def topology_text(slurm: SlurmPlan) -> str:
+    if slurm.as_yaml:
+        lines = [line for topology in slurm.topologies for line in _yaml(topology)]
+    else:
+        lines = list(_conf(slurm.topologies[0], slurm.version))
+    return HEADER + "\n".join(lines) + "\n"
+
+
+def _conf(topology: SlurmTopology, version: str) -> Iterator[str]:
+    for switch in topology.switches:
+        below = f"Switches={fold(switch.children)}" if switch.children else f"Nodes={fold(switch.nodes)}"
+        yield f"SwitchName={switch.path[-1]} {below}"
+    for block in topology.blocks:
+        yield f"BlockName={block.name} Nodes={fold(block.nodes)}" if block.nodes else f"BlockName={block.name}"
+    if sizes := topology.block_sizes:
+        levels = [(size // sizes[0]).bit_length() - 1 for size in sizes]
+        key, values = ("BlockLevels", levels) if version == "23.11" else ("BlockSizes", list(sizes))
+        yield f"{key}={','.join(map(str, values))}"
+
+
+def _yaml(topology: SlurmTopology) -> Iterator[str]:
+    """One switch or block to a line, as in topology.conf."""
+    yield f"- topology: {scalar(topology.name)}"
+    yield f"  cluster_default: {scalar(topology.default)}"
+    if topology.plugin == FLAT:
+        yield "  flat: true"
+    elif topology.plugin == TREE:
+        yield "  tree:\n    switches:"
+        yield from (_item(switch=s.path[-1], children=fold(s.children), nodes=fold(s.nodes)) for s in topology.switches)
+    else:
+        yield f"  block:\n    block_sizes: {list(topology.block_sizes)}\n    blocks:"
+        yield from (_item(block=block.name, nodes=fold(block.nodes)) for block in topology.blocks)
+
+
+def _item(**fields: str) -> str:
+    return f"      - {{{', '.join(f'{key}: {scalar(value)}' for key, value in fields.items() if value)}}}"
+
+
+def _settings(slurm: SlurmPlan) -> Iterator[str]:
+    plugins = {topology.plugin for topology in slurm.topologies}
+    yield f"# What slurm.conf needs for {slurm.file_name} on Slurm {slurm.version}."
+    if BLOCK in plugins or (TREE in plugins and slurm.version >= "24.05"):
+        yield "SelectType=select/cons_tres"
+    if not slurm.as_yaml:
+        yield f"TopologyPlugin={slurm.topologies[0].plugin}"
+        return
+    yield "# topology.yaml needs no TopologyPlugin. Add to each PartitionName line one of:"
+    yield from (f"#   Topology={one.name}{' (the default)' if one.default else ''}" for one in slurm.topologies)

@@ -1,0 +1,31 @@
+"""JSON in which each item of a list stands on its own line, so that a diff shows whole items."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+_ENCODER = msgspec.json.Encoder()
+
+
+class Rows:
+    """Marks a list as one item to a line."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self.items = items
+
+
+def dump_rows(document: Mapping[str, Any]) -> bytes:
+    parts = [b"{"]
+    for key, value in document.items():
+        parts.append(f"\n{json.dumps(key)}: ".encode())
+        if not isinstance(value, Rows):
+            parts.append(msgspec.json.format(_ENCODER.encode(value), indent=2))
+        elif value.items:
+            parts += [b"[\n", _ENCODER.encode_lines(value.items).replace(b"\n", b",\n", len(value.items) - 1), b"]"]
+        else:
+            parts.append(b"[]")
+        parts.append(b",")
+    parts[-1] = b"\n}\n"
+    return b"".join(parts)

@@ -1,0 +1,88 @@
+"""From the text of a cluster.yaml to checked settings that remember their lines."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from topoform.formats.settings import Settings
+from topoform.formats.validation import validate
+from topoform.formats.yaml_reader import Document, read_yaml
+from topoform.inventory.cluster import ClusterConfig
+from topoform.model.errors import InputError, Key, Problem, Problems, bad_input
+from topoform.providers.base import Provider
+from topoform.providers.registry import load_provider
+
+MAX_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class SourceConfig:
+    provider_name: str
+    provider: Provider[Any]
+    options: Settings
+
+
+@dataclass(frozen=True)
+class Inventory:
+    name: str
+    file: str
+    document: Document
+    config: ClusterConfig
+    sources: Mapping[str, SourceConfig]
+
+    @contextmanager
+    def located(self, *within: str) -> Iterator[None]:
+        """Gives the problems raised inside the file and line of their key, which lies under `within`."""
+        with _located(self.file, self.document, within):
+            yield
+
+
+def load_inventory(name: str, text: str, file: str) -> Inventory:
+    documents = read_yaml(text, file)
+    if len(documents) != 1:
+        message = f"the file has {len(documents)} YAML documents" if documents else "the file is empty"
+        raise bad_input(message, "write one document, with at least `sources`", file=file, line=1)
+    document = documents[0]
+    problems = Problems()
+    with _located(file, document, ()):
+        with problems.caught():
+            config = validate(ClusterConfig, document.value)
+        sources = _sources(document.value, problems)
+        problems.found.sort(key=lambda problem: document.place(problem.key))
+        problems.check()
+    return Inventory(name, file, document, config, sources)
+
+
+def _sources(value: Any, problems: Problems) -> dict[str, SourceConfig]:
+    """Each source's options, checked by its provider, even where the rest of the file has faults."""
+    entries = value.get("sources") if isinstance(value, dict) else None
+    found = {}
+    for name, entry in entries.items() if isinstance(entries, dict) else ():
+        if not isinstance(entry, dict) or entry.get("provider") is None:
+            continue
+        try:
+            provider = load_provider(str(entry["provider"]))
+        except InputError as error:
+            problems.found += [replace(problem, key=("sources", name, "provider")) for problem in error.problems]
+            continue
+        with problems.caught():
+            given = {key: item for key, item in entry.items() if key != "provider"}
+            found[name] = SourceConfig(
+                entry["provider"], provider, validate(provider.options, given, ("sources", name))
+            )
+    return found
+
+
+@contextmanager
+def _located(file: str, document: Document, within: Key) -> Iterator[None]:
+    def locate(problem: Problem) -> Problem:
+        if problem.file:
+            return problem
+        line, column = document.place((*within, *problem.key))
+        return replace(problem, file=file, line=line, column=column)
+
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*map(locate, error.problems)) from None

@@ -1,0 +1,34 @@
+"""Kubernetes resource quantities."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+GPU_RESOURCES = ("nvidia.com/gpu", "amd.com/gpu")
+_BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)}
+_DECIMAL = {letter: Fraction(1000) ** power for power, letter in enumerate(("n", "u", "m", "", *"kMGTPE"), -3)}
+_QUANTITY = re.compile(r"([0-9]{1,25}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})(?:[eE]([+-]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE]?))")
+
+
+def is_quantity(text: str) -> bool:
+    return _QUANTITY.fullmatch(text) is not None
+
+
+@lru_cache(maxsize=4096)
+def parse_quantity(text: str) -> Fraction:
+    match = _QUANTITY.fullmatch(text)
+    if not match:
+        raise ValueError(f"{text!r} is not a quantity")
+    scale = Fraction(10) ** int(match[2]) if match[2] else _BINARY.get(match[3]) or _DECIMAL[match[3]]
+    return Fraction(match[1]) * scale
+
+
+def format_quantity(amount: Fraction | int, resource: str) -> str:
+    """The amount with no decimal point, which the kueue-populator chart would turn into a float."""
+    if amount.denominator != 1:
+        return f"{int(amount * 1000)}m"
+    if amount and resource.startswith(("memory", "hugepages-", "ephemeral-storage")):
+        for suffix, scale in reversed(_BINARY.items()):
+            if amount % scale == 0:
+                return f"{amount // scale}{suffix}"
+    return str(int(amount))

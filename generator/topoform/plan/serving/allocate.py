@@ -1,0 +1,123 @@
+"""Gives every entry a level and domains in which all of its slices are sure to start."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from topoform.plan.serving.board import Board, Claim
+from topoform.plan.serving.options import Option, Options
+
+
+@dataclass
+class Allocation:
+    options: Options
+    option: Option
+    claims: list[Claim]
+    fits: bool
+
+
+def allocate(entries: Sequence[Options]) -> list[Allocation]:
+    """The search is greedy, so after a shortfall it tries the smallest domains first, and then other orders."""
+    order = sorted(entries, key=_priority)
+    attempts = []
+    for _ in order:
+        for roomiest in (True, False) if len(order) > 1 else (True,):
+            board = Board(shared=len(order) > 1)
+            found = [_place(board, options, roomiest) for options in order]
+            attempts.append((board, found))
+            if all(allocation.fits for allocation in found):
+                return _widen(board, found)
+        failed = next(allocation.options for allocation in found if not allocation.fits)
+        if failed is order[0]:
+            break
+        order = [failed, *(options for options in order if options is not failed)]
+    return _widen(*max(attempts, key=lambda attempt: sum(allocation.fits for allocation in attempt[1])))
+
+
+def holding_alone(option: Option) -> list[str]:
+    """The domains that hold one slice, were there no other entry."""
+    load = [(pods, 1) for pods in option.pods]
+    return [domain for domain, names in option.domains.items() if option.fits(names, load)]
+
+
+def _priority(options: Options) -> tuple[bool, bool, int, str]:
+    """Those with no choice go first, then the largest slices."""
+    workload = options.workload
+    gpus = sum(role.peak_groups * role.config.nodes * role.config.gpus for role in workload.roles)
+    return not workload.config.placement.domains, workload.fence != "none", -gpus, workload.name
+
+
+def _place(board: Board, options: Options, roomiest: bool) -> Allocation:
+    held: dict[Option, int] = {}
+    for option in options:
+        if _claim(board, option, roomiest):
+            return Allocation(options, option, board.claims[option], fits=True)
+        held[option] = sum(claim.holds for claim in board.claims[option])
+        board.withdraw(option)
+    # Where no level holds a slice, the widest says most about what is missing.
+    best = max(held, key=held.__getitem__) if any(held.values()) else list(held)[-1]
+    _claim(board, best, roomiest)
+    return Allocation(options, best, board.claims[best], fits=False)
+
+
+def _claim(board: Board, option: Option, roomiest: bool) -> bool:
+    workload = option.workload
+    pinned, slices = workload.config.placement.domains, workload.config.slices
+    if workload.by_group:
+        return _force(board, Claim(option, "", list(option.nodes)))
+    if workload.fence == "none":
+        return sum(_force(board, Claim(option, domain, names)) for domain, names in option.domains.items()) >= slices
+    pins_hold = [
+        _try(board, option, domain) or _force(board, Claim(option, domain, option.domains.get(domain, [])))
+        for domain in pinned
+    ]
+    claims = board.claims[option]
+    if not pinned or workload.set_a_slice:
+        for domain in _by_preference(board, option, roomiest):
+            if len(claims) < slices and domain not in pinned:
+                _try(board, option, domain)
+    return all(pins_hold) and len(claims) >= slices
+
+
+def _by_preference(board: Board, option: Option, roomiest: bool) -> list[str]:
+    def rank(domain: str) -> tuple[bool, int]:
+        names = option.domains[domain]
+        return board.any_taken(names), option.gpus(names) * (-1 if roomiest else 1)
+
+    return sorted(option.domains, key=rank)
+
+
+def _try(board: Board, option: Option, domain: str) -> bool:
+    claim = next(filter(board.allows, _shapes(board, option, domain)), None)
+    if claim:
+        board.add(claim)
+    return claim is not None
+
+
+def _shapes(board: Board, option: Option, domain: str) -> Iterator[Claim]:
+    names = option.domains.get(domain, [])
+    yield Claim(option, domain, names)
+    # A label can fence off part of a domain, and so keep a wide entry out of a tight one's racks.
+    if option.workload.fence == "label" and board.any_taken(names):
+        yield Claim(option, domain, [name for name in names if not board.any_taken([name])])
+
+
+def _force(board: Board, claim: Claim) -> bool:
+    """Records a claim that the pods will make whether or not it holds."""
+    claim.holds = board.allows(claim)
+    board.add(claim)
+    return claim.holds
+
+
+def _widen(board: Board, found: list[Allocation]) -> list[Allocation]:
+    """Adds every spare domain that is safe to a native fence, in turns, so that a slice has somewhere else to go."""
+    spares = []
+    for allocation in found:
+        option, workload = allocation.option, allocation.option.workload
+        if not workload.set_a_slice and workload.fence != "none" and not workload.config.placement.domains:
+            claimed = {claim.domain for claim in allocation.claims}
+            spares.append([(option, domain) for domain in option.domains if domain not in claimed])
+    for turn in zip_longest(*spares):
+        for option, domain in filter(None, turn):
+            _try(board, option, domain)
+    return sorted(found, key=lambda allocation: allocation.option.workload.name)

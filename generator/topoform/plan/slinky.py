@@ -1,0 +1,95 @@
+"""Decides what Slinky gets: its file, and in dynamic mode each worker's place."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from msgspec import structs
+
+from topoform.inventory.slurm import Slinky, Slurm
+from topoform.model.errors import bad_input
+from topoform.model.finding import Finding, about
+from topoform.model.node import Node
+from topoform.model.topology import Topology
+from topoform.plan.levels import Labeling
+from topoform.plan.slurm import SlurmPlan, plan_slurm
+from topoform.plan.slurm.layout import TREE, SlurmTopology, SwitchLine, require_release
+from topoform.plan.slurm.tree import own_leaf
+
+# Always in the dynamic file, and used by no partition. A worker with no place registers here, because an empty value
+# can drain it, and a root of its own would be fatal to remove once it has a place.
+UNPLACED = SlurmTopology("unplaced", TREE, switches=[SwitchLine(("unplaced",))])
+
+
+@dataclass(frozen=True)
+class SlinkyPlan:
+    config: Slinky
+    slurm: SlurmPlan
+    workers: Mapping[str, Node]
+    specs: Mapping[str, str] = field(default_factory=dict)
+    """In dynamic mode, the annotation of each worker Node."""
+    findings: Sequence[Finding] = ()
+
+
+def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topology, labeling: Labeling) -> SlinkyPlan:
+    """`whole` is the plan for every node. Slinky takes its block sizes, so that one `pin` holds for both."""
+    workers = labeling.select(topology.kubernetes_nodes, config.node_selector, ("slinky", "nodeSelector"))
+    if not workers:
+        raise bad_input(
+            "no selected Node is a Slinky worker", "check slinky.nodeSelector", key=("slinky", "nodeSelector")
+        )
+    sizes = {one.name: one.block_sizes for one in whole.topologies}
+    if config.mode == "static":
+        own = replace(topology, nodes=_machine_named(workers, config))
+        return SlinkyPlan(config, plan_slurm(slurm, own, sizes=sizes), workers)
+    require_release(slurm.version, "25.05", "Slinky's dynamic mode", ("slurm", "version"), "set `slinky.mode: static`")
+    if UNPLACED.name in slurm.topologies:
+        raise bad_input(
+            "Slinky needs the topology name unplaced", "choose another", key=("slurm", "topologies", "unplaced")
+        )
+    own = (
+        topology
+        if len(workers) == len(topology.nodes)
+        else replace(topology, nodes=tuple(sorted(workers.values(), key=lambda node: node.name)))
+    )
+    plan = plan_slurm(slurm, own, dynamic=True, sizes=sizes)
+    places = _places(plan.topologies)
+    specs = {name: places.get(node.name) or f"unplaced:unplaced:{own_leaf(name)}" for name, node in workers.items()}
+    lost = [node.name for node in workers.values() if node.name not in places]
+    findings = about("slinky-unplaced", lost, "no tree or block holds {}, so Slinky registers them as unplaced", "note")
+    return SlinkyPlan(
+        config, replace(plan, topologies=[*map(_skeleton, plan.topologies), UNPLACED]), workers, specs, findings
+    )
+
+
+def _machine_named(workers: Mapping[str, Node], config: Slinky) -> tuple[Node, ...]:
+    names = {name: name if config.node_names == "full" else name.partition(".")[0] for name in workers}
+    if clashes := [name for name, uses in Counter(names.values()).items() if uses > 1]:
+        message = f"several Nodes would be the Slurm node {clashes[0]}, as Slinky cuts a name at its first dot"
+        raise bad_input(message, "use `mode: dynamic`, or hostNetwork with `nodeNames: full`", key=("slinky", "mode"))
+    return tuple(
+        sorted((structs.replace(node, name=names[name]) for name, node in workers.items()), key=lambda node: node.name)
+    )
+
+
+def _places(topologies: Sequence[SlurmTopology]) -> dict[str, str]:
+    places: dict[str, str] = {}
+    for topology in topologies:
+        for unit, nodes in _units(topology):
+            for node in nodes:
+                places[node] = f"{places[node]},{unit}" if node in places else unit
+    return places
+
+
+def _units(topology: SlurmTopology) -> Iterator[tuple[str, Sequence[str]]]:
+    # A full path lets slurmctld make a leaf again that has left the file.
+    yield from ((":".join((topology.name, *switch.path)), switch.nodes) for switch in topology.switches)
+    yield from ((f"{topology.name}:{block.name}", block.nodes) for block in topology.blocks)
+
+
+def _skeleton(topology: SlurmTopology) -> SlurmTopology:
+    return replace(
+        topology,
+        switches=[structs.replace(switch, nodes=()) for switch in topology.switches],
+        blocks=[structs.replace(block, nodes=()) for block in topology.blocks],
+    )

@@ -1,0 +1,58 @@
+"""The block topology as a whole: its sizes, what the release can load, and what jobs it would strand."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from topoform.inventory.slurm import Layout
+from topoform.model.errors import Key
+from topoform.model.finding import Finding, about
+from topoform.model.hostlist import brief
+from topoform.model.topology import Topology
+from topoform.plan.slurm.blocks import cut_blocks, find_units
+from topoform.plan.slurm.layout import Block, require_release
+from topoform.plan.slurm.padding import arrange, infer_spans
+
+_EMPTY_BLOCKS = "25.05"
+
+
+def plan_blocks(
+    topology: Topology, layout: Layout, version: str, key: Key, dynamic: bool
+) -> tuple[list[Block], tuple[int, ...], list[Finding]]:
+    require_release(version, "23.11", "topology/block", (*key, "plugin"), "use topology/tree")
+    units = find_units(topology, layout, key, dynamic)
+    base = layout.block_sizes[0] if layout.block_sizes else max(len(unit.nodes) for unit in units)
+    blocks, split = cut_blocks(units, base, key, dynamic)
+    spans = [size // base for size in layout.block_sizes] or infer_spans(blocks, split, version >= _EMPTY_BLOCKS)
+    arranged = arrange(blocks, spans)
+    if short := [block.name for block in blocks if len(block.nodes) < base]:
+        what = f"a block with fewer than {base} nodes ({brief(short)})"
+        require_release(version, _EMPTY_BLOCKS, what, ("slurm", "version"), "complete it or leave its nodes out")
+    if len(arranged) > len(blocks):
+        what = "padding with empty blocks, which keeps a larger size within one switch,"
+        require_release(version, _EMPTY_BLOCKS, what, (*key, "blockSizes"), "list only the base size")
+    findings = [*_coverage(topology, blocks), *_stranded_jobs(arranged, spans, base)]
+    if oversized := [unit.name for unit in units if len(unit.nodes) > base]:
+        findings.append(Finding("block-split", f"cut into blocks of {base} nodes: {brief(oversized)}", severity="note"))
+    return arranged, tuple(base * span for span in spans), findings
+
+
+def _coverage(topology: Topology, blocks: Sequence[Block]) -> Iterator[Finding]:
+    if sum(len(block.nodes) for block in blocks) < len(topology.nodes):
+        inside = {name for block in blocks for name in block.nodes}
+        outside = [node.name for node in topology.nodes if node.name not in inside]
+        yield from about("no-block", outside, "no block holds {}; they share jobs only with each other")
+    if len(roots := {path[0] for path in topology.leaves}) > 1:
+        message = f"blocks cannot keep the fabrics {brief(roots)} apart: a large job may span them"
+        yield Finding("blocks-span-fabrics", message, hint="give each fabric a partition and a topology of its own")
+
+
+def _stranded_jobs(blocks: Sequence[Block], spans: Sequence[int], base: int) -> Iterator[Finding]:
+    """A job must fit in one group of the smallest size that is not below its own."""
+    counts = [len(block.nodes) for block in blocks]
+    for smaller, span in pairwise([0, *spans]):
+        most = max(sum(counts[start : start + span]) for start in range(0, len(counts), span))
+        low, high = max(most, smaller * base) + 1, min(span * base, sum(counts))
+        if low <= high:
+            jobs = f"{low} to {high}" if low < high else str(low)
+            message = f"a job of {jobs} nodes cannot start: the fullest group of size {span * base} has {most}"
+            yield Finding("stranded-job-size", message, hint="submit it with --segment, or change blockSizes")

@@ -1,0 +1,87 @@
+"""Lines blocks up with switches. Slurm groups blocks by position alone: 2, 4, 8 … in a row."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median_high
+
+from topoform.inventory.slurm import MAX_DOUBLINGS
+from topoform.model.names import domain_name
+from topoform.plan.slurm.layout import Block
+
+Slots = list[Block | None]
+"""The positions that one switch takes. None is padding."""
+_Tier = dict[tuple[str, ...], Slots]
+
+
+def arrange(blocks: Sequence[Block], spans: Sequence[int]) -> list[Block]:
+    """`blocks` in network order, padded. `spans` are the block sizes, counted in blocks."""
+    tier = _lowest_tier(blocks)
+    while () not in tier:
+        tier = _pack(tier, spans)
+    slots = tier[()]
+    while slots[-1] is None:
+        slots.pop()
+    return list(_named(slots))
+
+
+def infer_spans(blocks: Sequence[Block], split_domains: bool, may_pad: bool) -> list[int]:
+    """One span a tier: the most blocks that a usual switch of that tier holds with no gap.
+
+    A larger one would have padding in every group, and a job between its true and stated size would never start.
+    """
+    spans = [1]
+    tier = _lowest_tier(blocks)
+    if split_domains:  # but a domain must be one group, whatever the padding
+        spans.append(1 << (max(map(len, tier.values())) - 1).bit_length())
+    while len(tier) > 1:
+        span = 1 << min(median_high(map(len, tier.values())).bit_length() - 1, MAX_DOUBLINGS)
+        while span > spans[-1] and not any(_has_full_group(slots, span) for slots in tier.values()):
+            span //= 2
+        if span > spans[-1] and (may_pad or len(arrange(blocks, [*spans, span])) == len(blocks)):
+            spans.append(span)
+        tier = _pack(tier, spans)
+    return sorted(set(spans))
+
+
+def _lowest_tier(blocks: Sequence[Block]) -> _Tier:
+    tier: _Tier = {}
+    for block in sorted(blocks, key=lambda block: block.place):
+        tier.setdefault(block.place, []).append(block)
+    return tier
+
+
+def _pack(tier: _Tier, spans: Sequence[int]) -> _Tier:
+    """The next tier up, with the switches of this one laid out inside their parents."""
+    usual = median_high(map(len, tier.values()))
+    parents: _Tier = {}
+    for place, slots in tier.items():
+        row = parents.setdefault(place[:-1], [])
+        # The switch shares no group that it, or a usual switch of its tier, could fill.
+        whole = max(span for span in spans if span <= max(len(slots), usual))
+        _pad(row, whole)
+        # And no group that could hold it cuts it in two.
+        holding = min((span for span in spans if span >= len(slots)), default=0)
+        if holding and len(row) % holding + len(slots) > holding:
+            _pad(row, holding)
+        row += slots
+        _pad(row, whole)
+    return parents
+
+
+def _pad(row: Slots, span: int) -> None:
+    row += [None] * (-len(row) % span)
+
+
+def _has_full_group(slots: Slots, span: int) -> bool:
+    return any(all(slots[start : start + span]) for start in range(0, len(slots) - span + 1, span))
+
+
+def _named(slots: Slots) -> Iterable[Block]:
+    """Padding is named after the block before it, so that a change elsewhere renames none."""
+    before, number = "", 0
+    for block in slots:
+        if block is None:
+            number += 1
+            yield Block(domain_name(f"pad{number}.{before}"), padding=True)
+        else:
+            before, number = block.name, 0
+            yield block

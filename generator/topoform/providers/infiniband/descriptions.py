@@ -1,0 +1,61 @@
+"""What the description of an adapter or a switch says, and the maps that stand in where it says nothing."""
+
+import re
+
+from topoform.model.errors import Problems
+from topoform.model.names import is_node_name
+from topoform.providers.base import Reply
+
+# First words that a vendor, a driver or an unconfigured system image writes.
+_NO_HOST = re.compile(
+    r"(?:localhost|ubuntu|debian)(?:\..*)?|none|unknown|mellanox|nvidia|qlogic|intel|voltaire|infinipath\w*"
+    r"|connectx.*|hca-\d+|(?:mlx[45]|hfi1)_\d+|qib\d+",
+    re.IGNORECASE,
+)
+_VENDOR_WORDS = ("Mellanox Technologies", "ConnectX", "InfiniHost", "BlueField")
+_MANAGED = re.compile(r"MF\d+;([^:]+):[^/]*(?:/([LS]\d+))?(?:/U(\d+))?")
+_MAP_LINE = re.compile(r'(?:[HS]-|0x)?([0-9a-fA-F]{1,16})[ \t,;]+(?:"([^"]*)"|([^\s"#][^"#]*?))\s*(?:#.*)?')
+_MAP_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[HS]-|0x)[0-9a-fA-F]{1,16}[ \t,;]+[\"\w]")
+
+
+def is_host(word: str) -> bool:
+    return is_node_name(word) and not _NO_HOST.fullmatch(word)
+
+
+def is_vendor_text(rest: str) -> bool:
+    """Whether what follows the first word shows the whole description to be a factory default."""
+    return any(word in rest for word in _VENDOR_WORDS)
+
+
+def is_aggregation_node(description: str) -> bool:
+    return "Aggregation Node" in description
+
+
+def switch_label(description: str) -> tuple[str, str]:
+    """The name that people gave a switch ("" if none), and the chassis that it is a board of ("" if none)."""
+    if managed := _MANAGED.match(description):
+        name, slot, chip = managed.groups()
+        parts = (name, slot, f"U{chip}" if chip not in (None, "1") else None)
+        return "-".join(filter(None, parts)), name if slot else ""
+    words = description.split()
+    return (words[0] if len(words) == 1 else ""), ""
+
+
+def is_name_map(text: str) -> bool:
+    return _MAP_START.match(text, 0, 50_000) is not None
+
+
+def read_name_map(reply: Reply, names: dict[str, str]) -> None:
+    """Adds the lines of a GUID-to-host map (`H-<guid> host`) or a node-name map (`0x<guid> "name"`) to `names`."""
+    problems = Problems()
+    for number, line in enumerate(map(str.strip, reply.text.split("\n")), 1):
+        if not line or line.startswith("#"):
+            continue
+        if not (match := _MAP_LINE.fullmatch(line)):
+            hint = 'write H-<guid> host, or 0x<guid> "host adapter"'
+            problems.add("this line is not a GUID and a name", hint, file=reply.name, line=number)
+            continue
+        guid, name = match[1].lower().zfill(16), (match[2] or match[3] or "").strip()
+        if names.setdefault(guid, name) != name:
+            problems.add(f"0x{guid} is named both {names[guid]} and {name}", "keep one", file=reply.name, line=number)
+    problems.check()

@@ -1,0 +1,144 @@
+"""Reads the default, `-g` and `-p` output of ibnetdiscover.
+
+Each cable is printed from both ends, so we read the switches' end and use the other only to see that nothing is cut.
+"""
+
+import re
+from dataclasses import dataclass, field
+from sys import intern
+
+from topoform.formats.text import line_at
+from topoform.model.errors import Problem, bad_input
+from topoform.model.finding import count
+from topoform.providers.base import Reply
+
+_HEAD = 200_000  # characters in which a file must show what it is; `-s` progress lines can come first
+_ANY_RECORD = re.compile(r'^([ \t]*)(?:Switch|Ca|Rt)[ \t]*\d+[ \t]*"[SHR]-[0-9a-fA-F]+"', re.MULTILINE)
+_ANY_PORT = re.compile(r"^[ \t]*(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x[0-9a-fA-F]{16}", re.MULTILINE)
+_PROGRESS = re.compile(r"^DR path ", re.MULTILINE)
+# Patterns that start with a newline are searched several times faster than those anchored with ^.
+_SWITCH = re.compile(r'\nSwitch[ \t]*\d+[ \t]*"S-(\w+)"[^"\n]*(?:"([^\n]*)")?')
+_NOT_SWITCH = re.compile(r'\n(?:Ca|Rt)[ \t]*\d+[ \t]*"')
+_ADAPTER = re.compile(r'\nCa[ \t]*\d+[ \t]*"H-(\w+)"')
+_TO_SWITCH = re.compile(r'\n\[(\d+)\][^"\n]*+"S-([^"]*+)"')
+_TO_ADAPTER = re.compile(r'\n\[(\d+)\][^"\n]*+"H-([^"]*+)"[^"\n]*+"([^\n]*)"')
+_EXTERNAL_PORT = re.compile(r"\n\[(\d+)\]\[ext (\d+)\]")
+_SYSTEM = re.compile(r"sysimgguid=0x0*(\w*)")
+_WHOLE_PORT_LINE = re.compile(r'\n\[\d+\][^"\n]*"[^"\n]*"[^"\n]*"[^\n]*"')
+_END = r"(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-fA-F]{16})"
+_PORT_LINE = re.compile(rf"\s*{_END}(?:\s+\S+\s+\S+\s+-\s+{_END}\s*\(\s*'(.*?)' - '(.*)'\s*\)|\s+\S+\s+\S+\s+[^-\s].*)")
+_NO_ANSWER = ("bad status", "Connection timed out", "mad_rpc", "recv failed")
+_AGAIN = "run ibnetdiscover again, and keep all of its output"
+
+
+@dataclass
+class Record:
+    """One switch chip. `adapters` holds (port, GUID, description), and `links` maps a port to a switch's GUID."""
+
+    description: str
+    links: dict[str, str] = field(default_factory=dict)
+    adapters: list[tuple[str, str, str]] = field(default_factory=list)
+    system: str = ""
+
+
+@dataclass
+class Dump:
+    switches: dict[str, Record] = field(default_factory=dict)
+    incomplete: list[Problem] = field(default_factory=list)
+
+
+def is_dump(text: str) -> bool:
+    end = len(text) if _PROGRESS.search(text, 0, _HEAD) else _HEAD
+    return bool(_ANY_RECORD.search(text, 0, end) or _ANY_PORT.search(text, 0, end))
+
+
+def read_dump(reply: Reply, dump: Dump) -> None:
+    """Adds the switches of one file to `dump`."""
+    if not is_dump(reply.text):
+        hint = "give its default, -g or -p output; -l has no cables"
+        raise bad_input("this is not the output of ibnetdiscover", hint, file=reply.name)
+    first = _ANY_RECORD.search(reply.text)
+    found = _read_records(reply, first, dump) if first else _read_ports(reply, dump)
+    if not any(record.links or record.adapters for record in found.values()):
+        message = "the dump has no cable to a switch, as when the local port is down"
+        raise bad_input(message, "check the port with ibstat, or run ibnetdiscover on another host", file=reply.name)
+    for guid, record in found.items():
+        _add(dump.switches, guid, record, reply)
+    if offsets := [offset for sign in _NO_ANSWER if (offset := reply.text.find(sign)) >= 0]:
+        message = "a switch or adapter did not answer, so whatever is behind it is missing"
+        dump.incomplete.append(Problem(message, _AGAIN, file=reply.name, line=line_at(reply.text, min(offsets))))
+
+
+def _add(switches: dict[str, Record], guid: str, record: Record, reply: Reply) -> None:
+    known = switches.setdefault(guid, record)
+    if known is not record and (known.links != record.links or set(known.adapters) != set(record.adapters)):
+        message = f"the switch S-{guid} is listed twice, with different cables"
+        raise bad_input(message, "give one dump for each subnet", file=reply.name)
+
+
+def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, Record]:
+    text = reply.text
+    if first[1] or not first.start():  # indented when it was pasted, or without its header
+        text = re.sub(r"\n[ \t]+", "\n", "\n" + text)
+    found: dict[str, Record] = {}
+    headers = list(_SWITCH.finditer(text))
+    for header, end in zip(headers, [*(following.start() for following in headers[1:]), len(text)], strict=False):
+        _add(found, header[1], _read_switch(text, header, end), reply)
+    if found and (cut := _missing_records(text, found)):
+        line = line_at(reply.text, len(reply.text.rstrip()))
+        dump.incomplete.append(Problem(f"the dump is cut short: {cut}", _AGAIN, file=reply.name, line=line))
+    return found
+
+
+def _read_switch(text: str, header: re.Match[str], end: int) -> Record:
+    start = header.end()
+    if other := _NOT_SWITCH.search(text, start, end):
+        end = other.start()
+    body = text[start:end]
+    links = {intern(port): intern(guid) for port, guid in _TO_SWITCH.findall(body)}
+    adapters = _TO_ADAPTER.findall(body) if '"H-' in body else []
+    if "[ext " in body:  # the number printed on a director's faceplate
+        outer = {port: f"{port} (ext {number})" for port, number in _EXTERNAL_PORT.findall(body)}
+        links = {outer.get(port, port): guid for port, guid in links.items()}
+        adapters = [(outer.get(port, port), guid, description) for port, guid, description in adapters]
+    preamble = text[max(header.start() - 250, 0) : header.start()].rpartition("vendid=")[2]
+    system = _SYSTEM.search(preamble)
+    return Record(header[2] or "", links, adapters, system[1] if system else "")
+
+
+def _missing_records(text: str, switches: dict[str, Record]) -> str:
+    cabled = {guid for record in switches.values() for _, guid, _ in record.adapters}
+    listed = _ADAPTER.findall(text)
+    missing = len(cabled.difference(listed))
+    missing += len(set().union(*(record.links.values() for record in switches.values())) - switches.keys())
+    if missing:
+        return f"no record for {count(missing, 'device')} that a cable leads to"
+    if listed and listed[-1] in cabled and not _WHOLE_PORT_LINE.search(text, text.rindex("\nCa")):
+        return "its last record is not whole"
+    return ""
+
+
+def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
+    found: dict[str, Record] = {}
+    for number, line in enumerate(reply.text.split("\n"), 1):
+        if match := _PORT_LINE.match(line):
+            kind, port, guid, far_kind, far_port, far_guid, name, far_name = match.groups()
+            if far_kind:
+                _plug(found, (kind, port, guid.lower(), name), (far_kind, far_port, far_guid.lower(), far_name))
+                _plug(found, (far_kind, far_port, far_guid.lower(), far_name), (kind, port, guid.lower(), name))
+        elif line.split()[:1] in (["CA"], ["SW"], ["RT"]):
+            dump.incomplete.append(
+                Problem("the dump has a line that is cut short", _AGAIN, file=reply.name, line=number)
+            )
+    return found
+
+
+def _plug(found: dict[str, Record], near: tuple[str, str, str, str], far: tuple[str, str, str, str]) -> None:
+    (kind, port, guid, description), (far_kind, _, far_guid, far_description) = near, far
+    if kind != "SW":
+        return
+    record = found.setdefault(guid, Record(description))
+    if far_kind == "SW":
+        record.links[port] = far_guid
+    elif far_kind == "CA" and (port, far_guid, far_description) not in record.adapters:
+        record.adapters.append((port, far_guid, far_description))

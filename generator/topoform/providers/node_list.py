@@ -1,0 +1,146 @@
+"""Reads a Kubernetes Node list into nodes that have no place yet."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from topoform.formats.documents import read_documents
+from topoform.model import labels
+from topoform.model.errors import Problem, bad_input
+from topoform.model.names import is_subdomain
+from topoform.model.node import Node, Taint
+from topoform.model.quantity import GPU_RESOURCES, is_quantity, parse_quantity
+from topoform.providers.base import Context, Reply
+from topoform.providers.kube import Access, Kube
+
+_HINT = "give the output of `kubectl get nodes -o json`"
+_LOOKS_LIKE = re.compile(r"""\bkind"?: *"?Node(?:List)?\b""")
+# Controllers add and remove these as a node is cordoned, started or drained.
+_PASSING_TAINTS = (
+    "node.kubernetes.io/",
+    "node.cloudprovider.kubernetes.io/",
+    "ToBeDeletedByClusterAutoscaler",
+    "DeletionCandidateOfClusterAutoscaler",
+    "karpenter.sh/",
+    "cloud.google.com/impending-node-termination",
+    "node.cilium.io/agent-not-ready",
+)
+
+
+class _Metadata(Struct):
+    name: str
+    labels: dict[str, str] | None = None
+    annotations: dict[str, Any] | None = None
+
+
+class _Taint(Struct):
+    key: str
+    effect: str
+    value: str | int | None = None
+
+
+class _Spec(Struct):
+    provider_id: str = field(default="", name="providerID")
+    taints: list[_Taint] | None = None
+
+
+class _Address(Struct):
+    type: str
+    address: str
+
+
+class _Status(Struct):
+    allocatable: dict[str, str | int] | None = None
+    addresses: list[_Address] | None = None
+
+
+class _Node(Struct):
+    metadata: _Metadata
+    kind: str = "Node"
+    spec: _Spec = field(default_factory=_Spec)
+    status: _Status = field(default_factory=_Status)
+
+
+class _List(Struct):
+    items: list[_Node]
+    metadata: dict[str, Any] | None = None
+
+
+def is_node_list(text: str) -> bool:
+    return "kind" in text and _LOOKS_LIKE.search(text) is not None
+
+
+def fetch_nodes(access: Access, context: Context) -> list[Reply]:
+    context.progress("listing Kubernetes Nodes")
+    return [Reply("the Node list", json.dumps({"items": Kube(access).items("/api/v1/nodes")}))]
+
+
+def read_nodes(replies: Sequence[Reply]) -> tuple[list[Node], list[Problem]]:
+    """Each Node with all of its labels, and any sign that the list is not whole."""
+    nodes: list[Node] = []
+    pages = [(reply.name, page) for reply in replies for page in _pages(reply)]
+    for name, page in pages:
+        nodes += [_node(item, name) for item in page.items]
+    if pages and all((page.metadata or {}).get("continue") for _, page in pages):
+        return nodes, [Problem("the Node list's last page is missing", _HINT, file=pages[-1][0])]
+    return nodes, []
+
+
+def _pages(reply: Reply) -> Iterator[_List]:
+    for document in read_documents(reply.text, reply.name):
+        if isinstance(document, list):
+            page = {"items": document}
+        elif isinstance(document, dict) and document.get("kind") == "Node":
+            page = {"items": [document]}
+        else:
+            page = document
+            if isinstance(page, dict) and "items" in page and "kind" not in page and "apiVersion" in page:
+                # kubectl prints `kind` after the items, and YAML that is cut short is still YAML.
+                raise bad_input("the Node list is cut short: it has no `kind`", _HINT, file=reply.name)
+        try:
+            yield msgspec.convert(page, _List)
+        except msgspec.ValidationError as error:
+            raise bad_input(f"this is not a Node list: {error}", _HINT, file=reply.name) from None
+
+
+def _node(item: _Node, file: str) -> Node:
+    name, found = item.metadata.name, item.metadata.labels or {}
+    if item.kind != "Node" or not is_subdomain(name):
+        raise bad_input(f"{item.kind} {name!r} is not a valid Node", _HINT, file=file)
+    resources = _resources(item, file)
+    taints = [Taint(t.key, t.effect, str(t.value or "")) for t in item.spec.taints or ()]
+    return Node(
+        name=name,
+        kubernetes_name=name,
+        id=_instance_id(item),
+        gpus=sum(int(parse_quantity(resources.get(key, "0"))) for key in GPU_RESOURCES) or None,
+        address=next((a.address for a in item.status.addresses or () if a.type == "InternalIP"), None),
+        labels=found,
+        resources=resources or None,
+        taints=tuple(sorted((t for t in taints if not t.key.startswith(_PASSING_TAINTS)), key=repr)),
+        managed=any(key.startswith(labels.OUR_PREFIX) for key in found),
+    )
+
+
+def _resources(item: _Node, file: str) -> dict[str, str]:
+    amounts = {key: str(amount) for key, amount in sorted((item.status.allocatable or {}).items())}
+    for key, amount in amounts.items():
+        if not is_quantity(amount):
+            raise bad_input(
+                f"Node {item.metadata.name} has {amount!r} of {key}, which is no quantity", _HINT, file=file
+            )
+    return {key: amount for key, amount in amounts.items() if parse_quantity(amount)}
+
+
+def _instance_id(item: _Node) -> str | None:
+    scheme, _, rest = item.spec.provider_id.rpartition("://")
+    if scheme == "gce":  # its providerID holds the name, not the id
+        number = (item.metadata.annotations or {}).get("container.googleapis.com/instance_id")
+        return str(number) if number else None
+    if scheme in ("", "aws", "oci", "nebius", "lambda", "nscale"):
+        return rest.rpartition("/")[2] or None
+    return rest.strip("/") or None  # elsewhere, as on Azure, the last part alone may not be unique

@@ -1,0 +1,70 @@
+"""The labels by which each platform says where a Node is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from topoform.model import labels
+from topoform.model.node import Node
+
+_UNKNOWN_VALUES = ("", "no-imds-data")
+_ZERO_UUID = "00000000-0000-0000-0000-000000000000"
+
+
+@dataclass(frozen=True)
+class Platform:
+    """`levels` go widest first. Where depth `varies`, a missing last level is a short path, not an unknown leaf."""
+
+    levels: tuple[str, ...]
+    varies: bool = False
+
+
+def _keys(prefix: str, *names: object) -> tuple[str, ...]:
+    return tuple(f"{prefix}{name}" for name in names)
+
+
+GKE_SUBBLOCK = "cloud.google.com/gce-topology-subblock"
+PLATFORMS = (
+    Platform(_keys("topology.k8s.aws/network-node-layer-", 1, 2, 3, 4), varies=True),
+    Platform(_keys("cloud.google.com/gce-topology-", "block", "subblock", "host")),
+    Platform(_keys("oci.oraclecloud.com/rdma.", "hpc_island_id", "network_block_id", "local_block_id")),
+    Platform(_keys("topology.nebius.com/", "gpu-cluster-id", "tier-2", "tier-1")),
+    Platform(_keys("backend.coreweave.cloud/", "fabric", "superpod", "leafgroup")),
+    Platform(_keys("ib.coreweave.cloud/", "fabric", "superpod", "leafgroup")),
+    Platform(_keys(labels.TIER_PREFIX, *range(15, -1, -1))),
+    Platform(_keys("network.topology.nvidia.com/", "core", "spine", "leaf")),
+)
+DOMAIN_KEYS = (
+    labels.CLIQUE,
+    "oci.oraclecloud.com/host.gpu_memory_fabric_id",
+    "topology.nebius.com/tier-0",
+    "topology.nebius.com/nvl-instance-group-id",
+    "ds.coreweave.com/nvlink.domain",
+    labels.DOMAIN,
+    "network.topology.nvidia.com/accelerator",
+)
+KEYS = frozenset({*DOMAIN_KEYS, labels.SUB_DOMAIN, *(key for platform in PLATFORMS for key in platform.levels)})
+
+
+def known_value(node: Node, key: str) -> str:
+    """The label's value, or "" if it is missing or is a way of saying "unknown"."""
+    value = node.label(key) or ""
+    return "" if value in _UNKNOWN_VALUES or value.startswith(_ZERO_UUID) else value
+
+
+def detect_platform(nodes: Sequence[Node]) -> Platform:
+    """The platform that places most nodes, with just the levels in use."""
+    present = {key for node in nodes for key in node.labels or () if key in KEYS and known_value(node, key)}
+    found = [Platform(tuple(key for key in p.levels if key in present), p.varies) for p in PLATFORMS]
+    return max(found, key=lambda p: sum(any(known_value(node, key) for key in p.levels) for node in nodes))
+
+
+def detect_domain_key(nodes: Sequence[Node]) -> str | None:
+    for key in DOMAIN_KEYS:
+        if any(known_value(node, key) for node in nodes):
+            return key
+    return GKE_SUBBLOCK if any(is_a4x(node) and known_value(node, GKE_SUBBLOCK) for node in nodes) else None
+
+
+def is_a4x(node: Node) -> bool:
+    """Only on these machines is a GKE subblock an NVLink domain."""
+    return (node.label("node.kubernetes.io/instance-type") or "").startswith("a4x")

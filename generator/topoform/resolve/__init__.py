@@ -1,0 +1,88 @@
+"""Joins the sources into one checked topology."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from topoform.inventory.cluster import ClusterConfig
+from topoform.model import labels
+from topoform.model.errors import InputError, bad_input
+from topoform.model.finding import Finding, about, ordered
+from topoform.model.node import Node
+from topoform.model.selection import Patterns
+from topoform.model.topology import Topology
+from topoform.resolve.join import join
+from topoform.resolve.places import settle_places
+from topoform.resolve.selection import check_names, released, select, selection_findings
+from topoform.snapshot.file import Snapshot
+
+
+def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topology:
+    """`snapshots` are in the order of the sources."""
+    node_lists = [snapshot for snapshot in snapshots.values() if snapshot.is_node_list]
+    joined, findings = join(snapshots)
+    chosen, others = select(_with_defaults(joined, config.nodes.gpus), config.nodes, bool(node_lists))
+    chosen.sort(key=attrgetter("name"))
+    check_names(chosen)
+    vanished = sorted({group for snapshot in snapshots.values() for group in snapshot.vanished})
+    places = settle_places(chosen, config.tiers, vanished)
+    if not places.tiers and not any(node.domain for node in chosen):
+        raise _nothing_placed(chosen, bool(node_lists))
+    findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]
+    findings += [*places.findings, *selection_findings(chosen, others, config.nodes)]
+    findings += _node_findings(places.nodes, config, placed=places.tiers > 0)
+    left_out = {node.name for node in others}
+    return Topology(
+        nodes=tuple(places.nodes),
+        tiers=places.tiers,
+        findings=ordered(
+            f for f in findings if f.code == "not-selected" or not f.nodes or not left_out.issuperset(f.nodes)
+        ),
+        vanished=tuple(places.vanished),
+        has_node_list=bool(node_lists),
+        released=released(chosen, others, node_lists[0].taken_with) if node_lists else (),
+        platform_levels=next((snapshot.levels for snapshot in node_lists if snapshot.levels), ()),
+        platform_domain=next((snapshot.domain_label for snapshot in node_lists if snapshot.domain_label), None),
+    )
+
+
+def _with_defaults(nodes: Sequence[Node], gpus: int | None) -> Sequence[Node]:
+    if gpus is not None:
+        # Where Nodes do list GPUs, one that lists none has none.
+        listed = any(node.gpus and node.resources for node in nodes)
+        nodes = [replace(n, gpus=gpus) if n.gpus is None and not (listed and n.resources) else n for n in nodes]
+    return [node if node.name else replace(node, name=node.id) for node in nodes]
+
+
+def _node_findings(nodes: Sequence[Node], config: ClusterConfig, placed: bool) -> Iterator[Finding]:
+    extra = config.slurm.extra_leaves.values() if config.slurm else ()
+    given = Patterns(pattern for patterns in extra for pattern in patterns)
+    unplaced = [n.name for n in nodes if not n.path and (placed or not n.domain) and not given.matches(n.name)]
+    hint = "give them a place with slurm.extraLeaves or a table, or leave them out with nodes.exclude"
+    yield from about("unplaced", unplaced, "no source places {}", hint=hint)
+    hint = "if they are gone for good: topoform snapshot --forget NAME"
+    yield from about(
+        "absent", [n.name for n in nodes if n.absent], "absent from the fabric, and kept in place: {}", hint=hint
+    )
+    if unnamed := [node.name for node in nodes if node.name == node.id and not node.kubernetes_name]:
+        hint = "add a Node list, a Slurm node list, or a table of name and id as a source"
+        if len(unnamed) < len(nodes):
+            yield from about("unnamed", unnamed, "no source names {}, so instance ids stand in", hint=hint)
+        else:
+            yield Finding("unnamed", "no source names any node, so instance ids stand in for all", hint=hint)
+
+
+def _nothing_placed(nodes: Sequence[Node], has_node_list: bool) -> InputError:
+    if not has_node_list:
+        return bad_input(
+            "no source gives a switch or an NVLink domain for any selected node",
+            "add a source that does",
+            key=("sources",),
+        )
+    pools = [key for key in labels.POOL_KEYS if any(node.label(key) for node in nodes)]
+    example = pools[0] if pools else "topology.kubernetes.io/zone"
+    hint = f"name the labels that group your nodes, widest first: `init --level {example}`, or `levels:` on the source"
+    return bad_input(
+        "the Node list has no network labels, and no other source places its nodes", hint, key=("sources",)
+    )

@@ -1,0 +1,78 @@
+"""Gives every placed node every tier, and every switch a name that is unique and that all consumers accept."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from topoform.model.names import hashed, is_switch_name, switch_name
+from topoform.model.topology import Path
+
+
+def blank_tiers(paths: Collection[Path]) -> set[int]:
+    """The depths at which no node has a switch."""
+    named = {depth for path in paths for depth, name in enumerate(path) if name}
+    return set(range(max(map(len, paths), default=0))) - named
+
+
+def fill_upper_tiers(paths: Collection[Path]) -> dict[Path, Path]:
+    """Fills the blanks above a known switch: from other nodes of that switch, or else with a parent of its own."""
+    whole: dict[tuple[int, str], set[Path]] = defaultdict(set)
+    for path in paths if any("" in path for path in paths) else ():
+        for depth, name in enumerate(path):
+            if all(path[: depth + 1]):
+                whole[depth, name].add(path[:depth])
+    return {path: _fill(path, whole) for path in paths}
+
+
+def _fill(path: Path, whole: Mapping[tuple[int, str], set[Path]]) -> Path:
+    if "" not in path or not any(path):
+        return path if any(path) else ()
+    last = max(depth for depth, name in enumerate(path) if name)
+    fitting = [
+        above
+        for above in whole.get((last, path[last]), ())
+        if all(mine in ("", theirs) for mine, theirs in zip(path, above, strict=False))
+    ]
+    if len(fitting) == 1:
+        return (*fitting[0], *path[last:])
+    names = list(path)
+    for depth in reversed(range(last)):
+        names[depth] = names[depth] or f"{names[depth + 1]}-up"
+    return tuple(names)
+
+
+def extend(path: Path, tiers: int, node: str) -> Path:
+    """`path` at its full depth. Below an unknown tier the switches are `node`'s own; below a known leaf, shared."""
+    known = path[: path.index("")] if "" in path else path
+    stem = f"{node}-own" if "" in path else f"{known[-1]}-t"
+    return (*known, *(f"{stem}{tier}" for tier in reversed(range(tiers - len(known)))))[:tiers]
+
+
+def name_switches(paths: Iterable[Path], hosts: Collection[str]) -> dict[Path, Path]:
+    """The final form of each path and of each of its prefixes.
+
+    A name that several switches claim is qualified by its parent's. So is one that a host has, which Kueue would
+    confuse with it.
+    """
+    prefixes = sorted({path[:depth] for path in paths for depth in range(1, len(path) + 1)}, key=lambda p: (len(p), p))
+    claims: dict[str, list[Path]] = defaultdict(list)
+    for prefix in prefixes:
+        claims[switch_name(prefix[-1])].append(prefix)
+    names = {keeper: name for name, rivals in claims.items() if name not in hosts and (keeper := _keeper(name, rivals))}
+    taken = set(claims)
+    final: dict[Path, Path] = {(): ()}
+    for prefix in prefixes:
+        above = final[prefix[:-1]]
+        name = names.get(prefix) or f"{above[-1] if above else 'sw'}.{prefix[-1]}"
+        if prefix not in names and (name in taken or name in hosts or not is_switch_name(name)):
+            name = hashed(prefix[-1], "\0".join(prefix))
+        taken.add(name)
+        final[prefix] = (*above, name)
+    return final
+
+
+def _keeper(name: str, rivals: list[Path]) -> Path | None:
+    """The one switch with the best claim: it is spelled so in its source, and is nearest the root."""
+    if len(rivals) == 1:
+        return rivals[0]
+    ranks = [(rival[-1] != name, len(rival)) for rival in rivals]
+    return rivals[ranks.index(min(ranks))] if ranks.count(min(ranks)) == 1 else None

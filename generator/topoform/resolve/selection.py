@@ -1,0 +1,84 @@
+"""Decides which of the joined nodes the outputs cover, and checks their names."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from topoform.inventory.cluster import Nodes
+from topoform.model import labels
+from topoform.model.errors import Problems, bad_input
+from topoform.model.finding import Finding, about
+from topoform.model.hostlist import brief
+from topoform.model.names import all_plain, host_key, is_node_name
+from topoform.model.node import Node
+from topoform.model.selection import Selection
+from topoform.snapshot.file import TakenWith
+
+
+def select(nodes: Sequence[Node], wanted: Nodes, has_node_list: bool) -> tuple[list[Node], list[Node]]:
+    """The nodes that are selected, and the others."""
+    selection, selector = wanted.selection(), wanted.node_selector
+    if selector and not has_node_list:
+        raise bad_input("nodeSelector needs Node labels", "add a kubernetes source", key=("nodes", "nodeSelector"))
+    if selection.takes_all and not selector:
+        return list(nodes), []
+    chosen: list[Node] = []
+    others: list[Node] = []
+    for node in nodes:
+        (chosen if _takes(selection, selector, node) else others).append(node)
+    if not chosen:
+        raise bad_input("no node is selected", f"the sources have {brief(node.name for node in nodes)}", key=("nodes",))
+    return chosen, others
+
+
+def check_names(nodes: Sequence[Node]) -> None:
+    names = [node.name for node in nodes]
+    if all_plain(names) and len(set(names)) == len(names):
+        return
+    problems = Problems()
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        spellings[host_key(name)].append(name)
+        if not is_node_name(name):
+            hint = "use letters, digits, dots, dashes and underscores; rename it in its source, or leave it out"
+            problems.add(f"{name!r} cannot be the name of a node", hint, key=("sources",))
+    for same in spellings.values():
+        if len(same) > 1:
+            hint = "names count without case or DNS suffix; rename one, or leave it out with nodes.exclude"
+            problems.add(f"the node names {' and '.join(same)} collide", hint, key=("sources",))
+    problems.check()
+
+
+def selection_findings(chosen: Sequence[Node], others: Sequence[Node], wanted: Nodes) -> Iterator[Finding]:
+    yield from about("not-selected", (node.name for node in others), "`nodes` leaves out {}", "note")
+    if (include := wanted.selection().include) and include.literals:
+        known = {
+            host_key(name) for node in (*chosen, *others) for name in (node.name, node.id, node.kubernetes_name) if name
+        }
+        excluded = Selection(exclude=wanted.exclude)
+        unknown = [name for name in include.literals.values() if host_key(name) not in known and excluded.takes(name)]
+        yield from about(
+            "unknown-node",
+            unknown,
+            "no source knows {} that nodes.include names",
+            hint="check that they are up and named",
+        )
+
+
+def released(chosen: Sequence[Node], others: Sequence[Node], then: TakenWith) -> tuple[str, ...]:
+    """The Nodes to take our labels off.
+
+    A Node list shows the labels only if it was taken after they landed, so a Node that was selected when it was taken
+    counts too.
+    """
+    earlier = Selection(then.include, then.exclude)
+
+    def labelled(node: Node) -> bool:
+        return node.managed or any(map(labels.is_default_key, node.labels or ()))
+
+    unplaced = [node for node in chosen if not (node.path or node.domain) and labelled(node)]
+    left = [n for n in others if labelled(n) or ((n.path or n.domain) and _takes(earlier, then.node_selector, n))]
+    return tuple(sorted(node.kubernetes_name for node in (*unplaced, *left) if node.kubernetes_name))
+
+
+def _takes(selection: Selection, selector: dict[str, str], node: Node) -> bool:
+    return selection.takes(node.name, node.kubernetes_name, node.id) and node.matches(selector)

@@ -1,0 +1,1 @@
+"""Explains: what a change does, where a node sits, and how the live cluster differs."""

@@ -1,0 +1,53 @@
+"""The output that is committed at a Git revision."""
+
+import hashlib
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from topoform.model.errors import bad_input
+
+
+@dataclass(frozen=True)
+class Base:
+    root: Path
+    ref: str
+    blobs: Mapping[str, Mapping[str, str]]
+    """For each cluster, the Git id of each file."""
+
+    def read(self, cluster: str, path: str) -> bytes | None:
+        blob = self.blobs.get(cluster, {}).get(path)
+        return _git(self.root, "cat-file", "blob", blob).stdout if blob else None
+
+    def holds(self, cluster: str, path: str, text: str) -> bool:
+        blob, data = self.blobs.get(cluster, {}).get(path, ""), text.encode()
+        digest = hashlib.new("sha256" if len(blob) == 64 else "sha1", b"blob %d\0" % len(data), usedforsecurity=False)
+        digest.update(data)
+        return digest.hexdigest() == blob
+
+
+def read_base(root: Path, ref: str) -> Base:
+    if _git(root, "rev-parse", "--git-dir").returncode:
+        raise bad_input(
+            "diff compares with a commit, and this is no Git repository", "run `git init`", file=str(root.resolve())
+        )
+    tree = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{tree}}").stdout.decode().strip()
+    if not tree and ref == "HEAD":  # nothing is committed yet
+        return Base(root, ref, {})
+    if not tree:
+        raise bad_input(f"Git knows no revision {ref!r}", "check --base; in a shallow clone, fetch it first")
+    blobs: dict[str, dict[str, str]] = {}
+    for entry in _git(root, "ls-tree", "-r", "-z", tree, "--", "output/").stdout.decode(errors="replace").split("\0"):
+        facts, _, path = entry.partition("\t")
+        if path.count("/") > 1:
+            _, cluster, inner = path.split("/", 2)
+            blobs.setdefault(cluster, {})[inner] = facts.split()[2]
+    return Base(root, ref, blobs)
+
+
+def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(["git", "-C", str(root), *arguments], capture_output=True, check=False)
+    except OSError as error:
+        raise bad_input(f"cannot run git: {error.strerror}", "install Git") from None

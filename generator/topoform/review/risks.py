@@ -1,0 +1,109 @@
+"""The changes that deserve a second look before they are merged."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from topoform.model.changes import NodeChanges
+from topoform.model.finding import count
+from topoform.model.hostlist import brief
+from topoform.review.state import Decisions, Kueue, Layout, State
+from topoform.snapshot.guards import is_mass_change
+
+
+class Risk(Struct, frozen=True):
+    code: str
+    message: str
+
+
+def find_risks(
+    old: State, new: State, nodes: NodeChanges, restarts: Sequence[str], max_change: float
+) -> Iterator[Risk]:
+    lost = len(nodes.removed) + sum(after.absent and not before.absent for before, after in nodes.kept)
+    moved = sum(bool(before.path or before.domain) for before, _ in nodes.moved)
+    if is_mass_change(lost + moved, len(old.nodes), max_change):
+        code = "mass-loss" if lost >= moved else "mass-movement"
+        yield Risk(code, f"of {count(len(old.nodes), 'node')}, {lost:,} are lost and {moved:,} move")
+    if old.nodes and new.nodes and old.plan.tiers != new.plan.tiers:
+        yield Risk(
+            "tiers-changed",
+            f"the number of tiers goes from {old.plan.tiers} to {new.plan.tiers}, which changes what tier-N means",
+        )
+    yield from dict.fromkeys(_slurm(old.plan, new.plan))
+    if old.plan.kueue and new.plan.kueue:
+        yield from _kueue(old.plan.kueue, new.plan.kueue)
+    yield from _slices(old, new)
+    for name in restarts:
+        yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
+
+
+def _slurm(old: Decisions, new: Decisions) -> Iterator[Risk]:
+    dynamic = bool(old.slinky and old.slinky.mode == "dynamic")
+    yield from _layouts(old.slurm, new.slurm, "Slurm", saved=False)
+    if old.slinky and new.slinky:
+        yield from _layouts(old.slinky.topologies, new.slinky.topologies, "Slinky", saved=dynamic)
+    elif dynamic:
+        yield Risk(
+            "topology-removed", "Slinky's topology file goes; slurmctld dies if a registered node still names it"
+        )
+
+
+def _layouts(old: Mapping[str, Layout], new: Mapping[str, Layout], consumer: str, saved: bool) -> Iterator[Risk]:
+    """With `saved`, slurmctld holds each node's place in its state."""
+    danger = (
+        "slurmctld dies if a registered node still names it"
+        if saved
+        else "slurmctld dies if a node's Topology= still names it"
+    )
+    for name, before in old.items() if new else ():
+        if (after := new.get(name)) is None:
+            yield Risk(
+                "topology-removed",
+                f"{consumer} loses the topology {name}; slurmctld dies if a partition or node names it",
+            )
+            continue
+        if before.plugin != after.plugin:
+            yield Risk("plugin-changed", f"the topology {name} goes from {before.plugin} to {after.plugin}")
+        elif before.block_sizes != after.block_sizes:
+            sizes = (",".join(map(str, layout.block_sizes)) for layout in (before, after))
+            yield Risk("block-sizes-changed", f"the block sizes of the topology {name} go from {' to '.join(sizes)}")
+        roots = {root for root in before.roots if saved or not root.startswith("unplaced-")}
+        for what, gone in (("block", set(before.blocks) - set(after.blocks)), ("root", roots - set(after.roots))):
+            if gone:
+                yield Risk(f"{what}-removed", f"{consumer} loses the {what} {brief(gone)}; {danger}")
+
+
+def _kueue(old: Kueue, new: Kueue) -> Iterator[Risk]:
+    refused = "which is immutable: the API server will refuse the update until the object is deleted"
+    if old.delivery != new.delivery or (new.delivery == "objects" and old.queue != new.queue):
+        yield Risk(
+            "kueue-replaced", "Kueue's objects are replaced by others; admitted workloads hold on to the old ones"
+        )
+        return
+    if old.levels != new.levels:
+        yield Risk(
+            "kueue-immutable", f"Kueue's levels go from {', '.join(old.levels)} to {', '.join(new.levels)}, {refused}"
+        )
+    for name in sorted(old.flavors.keys() & new.flavors.keys()):
+        if old.flavors[name].get("labels") != new.flavors[name].get("labels"):
+            yield Risk("kueue-immutable", f"the Kueue flavor {name} changes its node labels, {refused}")
+
+
+def _slices(old: State, new: State) -> Iterator[Risk]:
+    for name, before in old.plan.serving.items():
+        after = new.plan.serving.get(name)
+        if after and before.level != after.level:
+            yield Risk("slice-moves", f"the slices of {name} move from the level {before.level} to {after.level}")
+        for one, domains in before.sets.items():
+            if not after or one not in after.sets:
+                yield Risk("set-removed", f"the set {one} is deleted, and its model servers stop")
+            elif before.level == after.level and (lost := set(domains) - set(after.sets[one])):
+                if before.mode == "kueue" and after.sets[one]:
+                    yield Risk("slice-moves", f"the slice {one} moves from {brief(lost)} to {brief(after.sets[one])}")
+                else:
+                    yield Risk(
+                        "slice-loses-domain", f"{one} loses the domain {brief(lost)}, where a slice may be running"
+                    )
+    for finding in new.findings:
+        if finding.code in ("shortfall", "absent-capacity") and finding not in old.findings:
+            yield Risk("slice-loses-domain", finding.message)

@@ -1,0 +1,90 @@
+"""One side of a diff."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from topoform.engines import topology_json
+from topoform.model.errors import bad_input
+from topoform.model.finding import Finding
+from topoform.model.node import Node
+
+
+class Layout(Struct, rename="camel"):
+    plugin: str = ""
+    roots: tuple[str, ...] = ()
+    blocks: tuple[str, ...] = ()
+    block_sizes: tuple[int, ...] = ()
+
+
+class Slinky(Struct):
+    mode: str = ""
+    topologies: dict[str, Layout] = {}
+
+
+class Kueue(Struct):
+    queue: str = ""
+    delivery: str = ""
+    levels: tuple[str, ...] = ()
+    flavors: dict[str, dict[str, dict[str, str]]] = {}
+
+
+class Serving(Struct):
+    mode: str = ""
+    slices: int = 0
+    level: str = ""
+    sets: dict[str, tuple[str, ...]] = {}
+
+
+class Decisions(Struct, rename="camel"):
+    """The `plan` of topology.json. Keys that a later release adds are ignored."""
+
+    tiers: int = 0
+    slurm: dict[str, Layout] = {}
+    slinky: Slinky | None = None
+    node_labels: dict[str, Any] = {}
+    kueue: Kueue | None = None
+    serving: dict[str, Serving] = {}
+    unpinned: tuple[str, ...] = ()
+
+
+class _File(Struct):
+    nodes: tuple[Node, ...]
+    findings: tuple[Finding, ...]
+    plan: Decisions
+
+
+@dataclass(frozen=True)
+class State:
+    nodes: Sequence[Node] = ()
+    findings: Sequence[Finding] = ()
+    plan: Decisions = field(default_factory=Decisions)
+
+    @cached_property
+    def switches(self) -> set[str]:
+        return {name for path in {node.path for node in self.nodes} for name in path}
+
+    @cached_property
+    def domains(self) -> set[str]:
+        return {node.domain for node in self.nodes if node.domain}
+
+    @cached_property
+    def capacity(self) -> Mapping[str, int]:
+        present = [node for node in self.nodes if not node.absent]
+        return {"nodes": len(present), "gpus": sum(node.gpus or 0 for node in present)}
+
+
+def read_state(data: bytes | str | None, where: str) -> State:
+    if data is None:
+        return State()
+    try:
+        file = msgspec.json.decode(data, type=_File)
+    except (ValueError, RecursionError) as error:
+        raise bad_input(
+            f"cannot be read: {error}", "choose another --base", file=f"{where}/{topology_json.FILE}"
+        ) from None
+    return State(file.nodes, file.findings, file.plan)

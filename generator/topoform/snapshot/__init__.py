@@ -1,0 +1,1 @@
+"""The snapshot file, and everything that depends on history: trees from cabling, continuity and the guards."""

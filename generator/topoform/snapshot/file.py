@@ -1,0 +1,114 @@
+"""The snapshot file: one shape for every provider, and nothing in it that changes while the cluster does not."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from topoform.formats.documents import read_json
+from topoform.formats.json_lines import Rows, dump_rows
+from topoform.formats.text import decode, line_at
+from topoform.model.errors import InputError, Problems, bad_input
+from topoform.model.finding import Finding
+from topoform.model.node import Node
+from topoform.model.topology import Vanished
+
+_HINT = "restore it from Git, or delete it and run `topoform snapshot`"
+
+
+class TakenWith(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, rename="camel"):
+    """What cluster.yaml asked for at the time."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    node_selector: dict[str, str] = {}
+    label_keys: tuple[str, ...] = ()
+    options: dict[str, Any] = {}
+
+
+class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"):
+    """What one source said about a cluster."""
+
+    api_version: Literal["topoform/v1"]
+    kind: Literal["Snapshot"]
+    provider: str
+    taken_with: TakenWith = TakenWith()
+    cabled: bool = False
+    levels: tuple[str, ...] = ()
+    domain_label: str | None = None
+    findings: tuple[Finding, ...] = ()
+    vanished: tuple[Vanished, ...] = ()
+    nodes: tuple[Node, ...]
+
+    @property
+    def is_node_list(self) -> bool:
+        return bool(self.nodes and self.nodes[0].kubernetes_name)
+
+
+def dump_snapshot(snapshot: Snapshot) -> bytes:
+    optional = {
+        "takenWith": snapshot.taken_with if snapshot.taken_with != TakenWith() else None,
+        "cabled": snapshot.cabled,
+        "levels": snapshot.levels,
+        "domainLabel": snapshot.domain_label,
+        "vanished": Rows(snapshot.vanished) if snapshot.vanished else None,
+    }
+    return dump_rows(
+        {"apiVersion": snapshot.api_version, "kind": snapshot.kind, "provider": snapshot.provider}
+        | {key: value for key, value in optional.items() if value}
+        | {"findings": Rows(snapshot.findings), "nodes": Rows(snapshot.nodes)}
+    )
+
+
+def load_snapshot(data: bytes, file: str) -> Snapshot:
+    try:
+        snapshot = msgspec.json.decode(data, type=Snapshot)
+    except (ValueError, RecursionError):
+        snapshot = None
+    # What we wrote ourselves repeats no key. Anything else takes the slow path, which checks and explains.
+    if snapshot is None or dump_snapshot(snapshot) != data:
+        snapshot = _load_carefully(decode(data, file), file)
+    check_identities(snapshot.nodes, file, data)
+    return snapshot
+
+
+def check_identities(nodes: Sequence[Node], file: str | None, data: bytes = b"") -> None:
+    """Every node has a name or an id, and shares neither with another."""
+    problems = Problems()
+    names, ids = [node.name for node in nodes if node.name], [node.id for node in nodes if node.id]
+    for what, values in (("name", names), ("id", ids)):
+        if len(set(values)) < len(values):
+            for value in sorted(value for value, uses in Counter(values).items() if uses > 1):
+                line = data.count(b"\n", 0, data.rfind(f'"{value}"'.encode())) + 1 if data else None
+                problems.add(f"more than one node has the {what} {value}", "list each node once", file=file, line=line)
+    if len(nodes) not in (len(names), len(ids)) and not all(node.name or node.id for node in nodes):
+        problems.add("a node has neither a name nor an id", "give it one, or remove it", file=file)
+    problems.check()
+
+
+def _load_carefully(text: str, file: str) -> Snapshot:
+    if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
+        raise bad_input("the file has a merge conflict", _HINT, file=file, line=line_at(text, conflict.start()))
+    try:
+        values = read_json(text, file)
+    except InputError as error:
+        raise bad_input(error.problems[0].message, _HINT, file=file, line=error.problems[0].line) from None
+    if len(values) != 1 or not isinstance(values[0], dict):
+        raise bad_input("this is not a snapshot", _HINT, file=file, line=1)
+    if (version := values[0].get("apiVersion")) not in ("topoform/v1", None):
+        raise bad_input(
+            f"the format {version} is not one that this release reads", "upgrade Topoform", file=file, line=2
+        )
+    try:
+        return msgspec.json.decode(text, type=Snapshot)
+    except (ValueError, RecursionError) as error:
+        raise bad_input(f"not a valid snapshot: {error}", _HINT, file=file, line=_line_of(str(error), text)) from None
+
+
+def _line_of(message: str, text: str) -> int:
+    """The line of the node that a decoder's message names, if nodes stand one to a line."""
+    node, start = re.search(r"\$\.nodes\[(\d+)\]", message), text.find('"nodes": [\n{"')
+    return line_at(text, start) + int(node[1]) + 1 if node and start >= 0 else 1

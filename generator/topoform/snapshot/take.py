@@ -1,0 +1,94 @@
+"""Makes the next snapshot from a discovery and the previous one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from topoform.inventory.cluster import ClusterConfig
+from topoform.inventory.load import SourceConfig
+from topoform.model.errors import InputError, bad_input
+from topoform.model.finding import Finding, ordered
+from topoform.model.names import tier_number
+from topoform.model.selection import Patterns
+from topoform.providers.base import Discovery
+from topoform.snapshot.cabled import place_hosts
+from topoform.snapshot.file import Snapshot, check_identities
+from topoform.snapshot.guards import check_guards
+from topoform.snapshot.memory import remember, spellings
+from topoform.snapshot.staleness import taken_with
+
+
+@dataclass(frozen=True)
+class Allowances:
+    force: bool = False
+    incomplete: bool = False
+
+
+def take_snapshot(
+    discovery: Discovery, source: SourceConfig, config: ClusterConfig, previous: Snapshot | None, allow: Allowances
+) -> Snapshot:
+    findings = [*discovery.findings, *_accept_incomplete(discovery, allow)]
+    old = previous.nodes if previous else ()
+    nodes = list(discovery.nodes)
+    if discovery.cabling:
+        nodes, faults = place_hosts(
+            discovery.cabling, nodes, config.nodes.selection(), old if previous and previous.cabled else ()
+        )
+        findings += faults
+    if not nodes:
+        raise bad_input(
+            "the source gave no node", "check the file, or the source's region and filters", key=("sources",)
+        )
+    nodes.sort(key=lambda node: (node.name, node.id or ""))
+    check_identities(nodes, None)
+    if old and not allow.force:
+        check_guards(old, nodes, config.nodes.selection(), config.guard.max_change)
+    vanished = remember(previous.vanished, old, nodes, _block_tiers(config)) if previous else []
+    return Snapshot(
+        api_version="topoform/v1",
+        kind="Snapshot",
+        provider=source.provider_name,
+        taken_with=taken_with(config, source, bool(discovery.cabling), bool(nodes and nodes[0].kubernetes_name)),
+        cabled=bool(discovery.cabling),
+        levels=discovery.levels,
+        domain_label=discovery.domain_label,
+        findings=ordered(findings),
+        vanished=tuple(vanished),
+        nodes=tuple(nodes),
+    )
+
+
+def forget(snapshot: Snapshot, names: Sequence[str], config: ClusterConfig) -> Snapshot:
+    """`snapshot` without the absent hosts and vanished groups that `names` match."""
+    forgotten = Patterns(names)
+    nodes = tuple(node for node in snapshot.nodes if not (node.absent and forgotten.matches(node.name)))
+    vanished = remember(snapshot.vanished, snapshot.nodes, nodes, _block_tiers(config))
+    kept = tuple(group for group in vanished if not any(map(forgotten.matches, spellings(group))))
+    return structs.replace(snapshot, nodes=nodes, vanished=kept)
+
+
+def forgettable(snapshot: Snapshot) -> set[str]:
+    return {node.name for node in snapshot.nodes if node.absent}.union(*map(spellings, snapshot.vanished))
+
+
+def _accept_incomplete(discovery: Discovery, allow: Allowances) -> list[Finding]:
+    if discovery.incomplete and not allow.incomplete:
+        raise InputError(
+            *(
+                replace(
+                    sign,
+                    message=f"incomplete discovery: {sign.message}",
+                    hint=f"{sign.hint}; or accept it with --allow-incomplete",
+                )
+                for sign in discovery.incomplete
+            )
+        )
+    return [
+        Finding("incomplete", f"taken from an incomplete discovery: {sign.message}") for sign in discovery.incomplete
+    ]
+
+
+def _block_tiers(config: ClusterConfig) -> set[int]:
+    layouts = config.slurm.layouts().values() if config.slurm else ()
+    return {tier for layout in layouts if (tier := tier_number(layout.blocks_from)) is not None}

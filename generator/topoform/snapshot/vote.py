@@ -1,0 +1,148 @@
+"""Groups the members of one tier, by the majority of the switches that they are cabled to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+Uplinks = Mapping[str, Mapping[str, int]]
+"""For each member, the number of its cables on each switch."""
+
+
+@dataclass
+class Group:
+    """Switches that serve the same members. Its `id` is its lowest switch's."""
+
+    id: str
+    switches: list[str]
+    members: list[str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    groups: list[Group]
+    doubtful: dict[str, list[str]]
+    """For each member whose place a tie decided, the switches that lost."""
+
+
+def vote(uplinks: Uplinks, previous: Mapping[str, str], by_cables: bool) -> Outcome:
+    """`previous` gives members' earlier groups. A member has a vote for each switch, or else for each cable."""
+    cabled: dict[str, set[str]] = defaultdict(set)
+    alike: dict[tuple[tuple[str, int], ...], list[str]] = defaultdict(list)  # members that are cabled the same
+    for member, switches in uplinks.items():
+        alike[tuple(sorted(switches.items()))].append(member)
+    for cables, members in alike.items():
+        for switch, _ in cables:
+            cabled[switch].update(members)
+    candidates = _Candidates(cabled, previous)
+    chosen: dict[str, str] = {}
+    doubtful: dict[str, list[str]] = {}
+    for cables, members in alike.items():
+        tied = candidates.leaders(cables, by_cables)
+        for member in members:
+            chosen[member] = tied[0] if len(tied) == 1 else candidates.break_tie(tied, cables, previous.get(member))
+            if len(tied) > 1:
+                doubtful[member] = [
+                    s for s, _ in cables if candidates.of[s] in tied and candidates.of[s] != chosen[member]
+                ]
+    return Outcome(_groups(chosen, candidates), doubtful)
+
+
+def commonest(items: Iterable[str]) -> str | None:
+    counts = Counter(items)
+    return min(counts, key=lambda item: (-counts[item], item), default=None)
+
+
+def connected(items: Iterable[str], pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """For each item, the lowest item that pairs lead to."""
+    parent = {item: item for item in items}
+
+    def find(item: str) -> str:
+        while parent[item] != item:
+            parent[item] = parent[parent[item]]
+            item = parent[item]
+        return item
+
+    for pair in pairs:
+        low, high = sorted(map(find, pair))
+        parent[high] = low
+    return {item: find(item) for item in parent}
+
+
+class _Candidates:
+    """Switches are one candidate when they share over half of the larger one's members."""
+
+    def __init__(self, cabled: Mapping[str, set[str]], previous: Mapping[str, str]) -> None:
+        self.previous = previous
+        self.of = connected(cabled, _similar(cabled, previous))
+        self.members: dict[str, set[str]] = defaultdict(set)
+        for switch, members in cabled.items():
+            self.members[self.of[switch]] |= members
+        self._earlier: dict[str, str | None] = {}
+
+    def leaders(self, cables: Iterable[tuple[str, int]], by_cables: bool) -> list[str]:
+        votes: Counter[str] = Counter()
+        for switch, number in cables:
+            votes[self.of[switch]] += number if by_cables else 1
+        most = max(votes.values())
+        return [candidate for candidate, number in votes.items() if number == most]
+
+    def break_tie(self, tied: list[str], cables: Iterable[tuple[str, int]], earlier: str | None) -> str:
+        def rank(candidate: str) -> tuple[bool, bool, bool, int, int, str]:
+            members = self.members[candidate]
+            # A switch that serves a whole group and more is a storage or management switch, however many cables it has.
+            wider = any(len(self.members[other]) > 1 and self.members[other] < members for other in tied)
+            number = sum(number for switch, number in cables if self.of[switch] == candidate)
+            return (
+                bool(earlier) and self.earlier(candidate) != earlier,
+                len(members) < 2,
+                wider,
+                -number,
+                len(members),
+                candidate,
+            )
+
+        return min(tied, key=rank)
+
+    def earlier(self, candidate: str) -> str | None:
+        """The group that most of a candidate's members were in."""
+        if candidate not in self._earlier:
+            known = [self.previous[member] for member in self.members[candidate] if member in self.previous]
+            name = commonest(known)
+            self._earlier[candidate] = name if name and known.count(name) * 2 > len(known) else None
+        return self._earlier[candidate]
+
+
+def _similar(cabled: Mapping[str, set[str]], previous: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    distinct: dict[frozenset[str], str] = {}
+    for switch, members in cabled.items():
+        yield switch, distinct.setdefault(frozenset(members), switch)
+    around: dict[str, list[str]] = defaultdict(list)
+    for switch in sorted(distinct.values()):
+        for member in cabled[switch]:
+            around[member].append(switch)
+    shared = Counter(pair for switches in around.values() for pair in combinations(switches, 2))
+    for (one, other), number in shared.items():
+        if number * 2 > max(len(cabled[one]), len(cabled[other])) or _were_one(cabled[one] | cabled[other], previous):
+            yield one, other
+
+
+def _were_one(members: set[str], previous: Mapping[str, str]) -> bool:
+    """Damage can leave the rails of a small group with little in common."""
+    names = {previous.get(member) for member in members}
+    return len(names) == 1 and None not in names
+
+
+def _groups(chosen: Mapping[str, str], candidates: _Candidates) -> list[Group]:
+    groups: dict[str, Group] = {}
+    for member in sorted(chosen):
+        groups.setdefault(chosen[member], Group(chosen[member], [], [])).members.append(member)
+    owner = {candidate: candidate for candidate in groups}
+    for candidate, members in candidates.members.items():
+        # A switch that won no member is a damaged rail of a group if it serves that group alone.
+        if candidate not in groups and len(served := {chosen[member] for member in members}) == 1:
+            owner[candidate] = served.pop()
+    for switch in sorted(candidates.of):
+        if candidates.of[switch] in owner:
+            groups[owner[candidates.of[switch]]].switches.append(switch)
+    return [groups[candidate] for candidate in sorted(groups)]

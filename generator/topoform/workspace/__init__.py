@@ -1,0 +1,1 @@
+"""Runs the pipeline on a repository, and owns everything that is written to it."""

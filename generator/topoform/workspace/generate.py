@@ -1,0 +1,87 @@
+"""Renders clusters into output/, each by itself, so that a broken one hides no other."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from topoform.engines.gitops import fleet_findings, render_fleet
+from topoform.engines.gitops.steps import FLEET
+from topoform.inventory.delivery import GitOps
+from topoform.model.errors import InputError, TopoformError
+from topoform.model.finding import Finding, count
+from topoform.workspace.build import build
+from topoform.workspace.disk import locked
+from topoform.workspace.output import MANIFEST, Changes, sync
+from topoform.workspace.repository import Repository
+
+_WORTH_A_POOL = 4  # clusters; for fewer, starting workers costs more than it saves
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    changes: Changes | None = None
+    description: str = ""
+    findings: Sequence[Finding] = ()
+    gitops: GitOps | None = None
+    error: TopoformError | None = None
+
+
+def generate(repository: Repository, names: Sequence[str], check: bool) -> Iterator[Outcome]:
+    """With no `names`: every cluster, and the removal of outputs whose inventory is gone."""
+    outcomes = {}
+    for outcome in _each(repository, repository.choose(names), check):
+        outcomes[outcome.name] = outcome
+        yield outcome
+    with locked(repository.root / "inventory"):
+        for manifest in sorted(repository.output("").glob(f"*/{MANIFEST}")) if not names else ():
+            if (name := manifest.parent.name) != FLEET and not repository.folder(name).exists():
+                yield Outcome(name, sync(manifest.parent, [], check), "no longer in inventory/")
+        yield from _fleet(repository, outcomes, check)
+
+
+def _each(repository: Repository, names: Sequence[str], check: bool) -> Iterator[Outcome]:
+    work = partial(_generate_one, repository, check=check)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if len(names) < _WORTH_A_POOL or cores < 2:
+        yield from map(work, names)
+        return
+    from topoform.workspace.pool import map_on_cores
+
+    yield from map_on_cores(work, names, min(cores, len(names)))
+
+
+def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
+    try:
+        with locked(repository.folder(name)):
+            built = build(repository, name)
+            changes = sync(repository.output(name), built.artifacts, check)
+    except TopoformError as error:
+        return Outcome(name, error=error)
+    return Outcome(name, changes, built.plan.topology.description, built.plan.findings, built.plan.config.gitops)
+
+
+def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) -> Iterator[Outcome]:
+    """Left as it is while any cluster is broken, since that cluster would drop out of it or have no files to sync."""
+    if any(outcome.error for outcome in outcomes.values()):
+        return
+    try:
+        settings = {
+            name: outcomes[name].gitops if name in outcomes else repository.inventory(name).config.gitops
+            for name in repository.clusters()
+        }
+    except InputError:
+        yield Outcome(
+            FLEET,
+            findings=[
+                Finding(
+                    "fleet-skipped", "not updated, as another cluster.yaml has errors", hint="run `topoform generate`"
+                )
+            ],
+        )
+        return
+    synced = {name: gitops for name, gitops in settings.items() if gitops}
+    changes = sync(repository.output(FLEET), list(render_fleet(synced)), check)
+    if synced or changes.removed:
+        yield Outcome(FLEET, changes, count(len(synced), "cluster"), list(fleet_findings(synced)))

@@ -1,0 +1,174 @@
+"""Starts a cluster from its provider files, or from a live source."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from topoform.inventory.load import Inventory, load_inventory
+from topoform.model import labels
+from topoform.model.errors import InputError, Problems, TopoformError, bad_input
+from topoform.model.topology import Topology
+from topoform.providers.base import Reply
+from topoform.providers.registry import detect_provider, load_provider
+from topoform.resolve import resolve
+from topoform.snapshot.file import Snapshot, dump_snapshot
+from topoform.snapshot.take import Allowances
+from topoform.workspace import scaffold
+from topoform.workspace.disk import disk_errors, locked, write_files
+from topoform.workspace.refresh import Progress, is_live, read_replies, take
+from topoform.workspace.repository import Repository, check_cluster_name
+from topoform.workspace.schemas import cluster_schema
+
+
+@dataclass(frozen=True)
+class Request:
+    files: Sequence[str] = ()
+    providers: Sequence[str] = ()
+    include: Sequence[str] = ()
+    levels: Sequence[str] = ()
+    allow: Allowances = Allowances()
+
+
+@dataclass(frozen=True)
+class Started:
+    written: list[Path]
+    topology: Topology | None = None
+    failure: TopoformError | None = None
+    """Why a live source gave no snapshot. The cluster.yaml is written all the same, so that it can be completed."""
+
+
+def init_cluster(repository: Repository, name: str, request: Request, progress: Progress) -> Started:
+    check_cluster_name(name)
+    if repository.config_file(name).exists():
+        hint = f"to refresh it, use `topoform snapshot {name} --from FILE`"
+        raise bad_input("this cluster exists, and init never overwrites", hint, file=str(repository.config_file(name)))
+    replies = _by_provider(request)
+    sources = _sources(list(replies), request.levels)
+    inventory = _draft(repository, name, sources, request)
+    snapshots: dict[str, Snapshot] = {}
+    topology = failure = None
+    try:
+        snapshots = _take_all(repository, inventory, replies, request.allow, progress)
+    except TopoformError as error:
+        if request.files:
+            raise _without_draft(error, inventory, request) from None
+        failure = error
+    if snapshots:
+        snapshots = {source: _keep_borrowed_levels(snapshot, sources[source]) for source, snapshot in snapshots.items()}
+        try:
+            topology = resolve(inventory.config, snapshots)
+        except InputError as error:
+            raise _without_draft(error, inventory, request) from None
+    blocks = bool(topology and not topology.tiers)
+    text = scaffold.cluster_yaml(
+        sources, request.include, blocks, node_labels=bool(topology and topology.has_node_list)
+    )
+    files = {repository.snapshot_file(name, source): dump_snapshot(snapshot) for source, snapshot in snapshots.items()}
+    once = {
+        f"overlays/{name}/kustomization.yaml": scaffold.overlay(name),
+        "schemas/cluster.schema.json": cluster_schema(),
+        "Makefile": scaffold.template("Makefile.txt"),
+    }
+    # cluster.yaml comes last, so that a killed run can simply be repeated.
+    return Started(
+        write_new(repository, once, files | {repository.config_file(name): text.encode()}), topology, failure
+    )
+
+
+def write_new(
+    repository: Repository, once: Mapping[str, str], always: Mapping[Path, bytes] | None = None
+) -> list[Path]:
+    """Writes those of `once` that do not exist yet."""
+    with disk_errors(repository.root):
+        repository.root.mkdir(parents=True, exist_ok=True)
+    with locked(repository.root):
+        files = {
+            repository.root / path: text.encode()
+            for path, text in once.items()
+            if not (repository.root / path).exists()
+        }
+        files |= always or {}
+        write_files(files)
+    return list(files)
+
+
+def _by_provider(request: Request) -> dict[str, list[Reply]]:
+    given = request.providers
+    for provider in given:
+        load_provider(provider)
+    if not request.files:
+        if not given:
+            raise bad_input("init needs a source", "give a saved file with --from, or a live source with --provider")
+        return {provider: [] for provider in given}
+    if len(given) not in (0, 1, len(request.files)):
+        raise bad_input(
+            "the numbers of --provider and --from differ", "give one --provider for all files, or one for each"
+        )
+    found: dict[str, list[Reply]] = {}
+    problems = Problems()
+    for index, reply in enumerate(read_replies(request.files)):
+        with problems.caught():
+            found.setdefault(given[index % len(given)] if given else detect_provider(reply), []).append(reply)
+    problems.check()
+    return found
+
+
+def _sources(providers: Sequence[str], levels: Sequence[str]) -> dict[str, dict[str, Any]]:
+    sources: dict[str, dict[str, Any]] = {provider: {"provider": provider} for provider in providers}
+    if not levels:
+        return sources
+    if "kubernetes" not in sources:
+        raise bad_input(
+            "--level names Node labels, and no Node list was given", "add --from with `kubectl get nodes -o json`"
+        )
+    return {"kubernetes": sources.pop("kubernetes") | {"levels": list(levels)}, **sources}  # first, so that they count
+
+
+def _draft(repository: Repository, name: str, sources: Mapping[str, Any], request: Request) -> Inventory:
+    text = scaffold.cluster_yaml(sources, request.include, blocks=False, node_labels=False)
+    try:
+        return load_inventory(name, text, str(repository.config_file(name)))
+    except InputError as error:
+        raise InputError(*(replace(problem, file=None, line=None, column=None) for problem in error.problems)) from None
+
+
+def _take_all(
+    repository: Repository,
+    inventory: Inventory,
+    replies: Mapping[str, list[Reply]],
+    allow: Allowances,
+    progress: Progress,
+) -> dict[str, Snapshot]:
+    snapshots = {}
+    problems = Problems()
+    for source in inventory.sources:
+        with problems.caught():
+            if not replies[source] and not is_live(inventory, source):
+                raise bad_input(f"{source} cannot be asked live", "give a file with --from")
+            snapshots[source] = take(repository, inventory, source, replies[source], allow, progress)
+    problems.check()
+    return snapshots
+
+
+def _keep_borrowed_levels(snapshot: Snapshot, options: dict[str, Any]) -> Snapshot:
+    """Names Topograph's labels as levels. They are also ours, and once we write them they are read only when named."""
+    if "levels" in options or not any(map(labels.is_default_key, snapshot.levels)):
+        return snapshot
+    options["levels"] = list(snapshot.levels)
+    return structs.replace(
+        snapshot, taken_with=structs.replace(snapshot.taken_with, options={"levels": options["levels"]})
+    )
+
+
+def _without_draft(error: TopoformError, inventory: Inventory, request: Request) -> TopoformError:
+    """Points a problem at the user's file, since the cluster.yaml that it names was never written."""
+    file = ", ".join(request.files) or None
+    return type(error)(
+        *(
+            replace(p, file=file, line=None, column=None) if p.file in (None, inventory.file) else p
+            for p in error.problems
+        )
+    )

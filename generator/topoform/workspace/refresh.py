@@ -1,0 +1,138 @@
+"""Takes new snapshots of a cluster's sources, and writes all of them or none."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from topoform.formats.text import read_text
+from topoform.formats.validation import suggest
+from topoform.inventory.load import Inventory
+from topoform.model.errors import Problems, bad_input
+from topoform.model.selection import Patterns
+from topoform.providers.base import Context, Reply
+from topoform.providers.registry import detect_provider
+from topoform.snapshot.file import Snapshot, dump_snapshot
+from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
+from topoform.workspace.disk import holds, locked, write_files
+from topoform.workspace.repository import Repository
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    source: str | None = None
+    files: Sequence[str] = ()
+    allow: Allowances = Allowances()
+    forget: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    path: Path
+    snapshot: Snapshot
+    changed: bool
+
+
+def refresh(repository: Repository, cluster: str, request: Request, progress: Progress) -> list[Refreshed]:
+    with locked(repository.folder(cluster)):
+        inventory = repository.inventory(cluster)
+        if request.source and request.source not in inventory.sources:
+            raise bad_input(
+                f"{cluster} has no source {request.source!r}",
+                suggest(request.source, inventory.sources),
+                file=inventory.file,
+            )
+        names = [request.source] if request.source else list(inventory.sources)
+        snapshots: dict[str, Snapshot] = {}
+        if request.files or not request.forget:
+            for name, replies in _assign(inventory, names, read_replies(request.files), progress).items():
+                snapshots[name] = take(repository, inventory, name, replies, request.allow, progress)
+        if request.forget:
+            known = {
+                name: found for name in names if (found := snapshots.get(name) or repository.snapshot(cluster, name))
+            }
+            snapshots = _forget(known, request.forget, inventory)
+        files = {
+            repository.snapshot_file(cluster, name): dump_snapshot(snapshot) for name, snapshot in snapshots.items()
+        }
+        changed = {path: data for path, data in files.items() if not holds(path, data)}
+        write_files(changed)
+    return [
+        Refreshed(path, snapshot, path in changed) for path, snapshot in zip(files, snapshots.values(), strict=True)
+    ]
+
+
+def read_replies(files: Sequence[str]) -> list[Reply]:
+    replies = []
+    problems = Problems()
+    for file in files:
+        name = "standard input" if file == "-" else file
+        with problems.caught():
+            replies.append(Reply(name, read_text(file, name)))
+    problems.check()
+    return replies
+
+
+def take(
+    repository: Repository, inventory: Inventory, name: str, replies: list[Reply], allow: Allowances, progress: Progress
+) -> Snapshot:
+    """A snapshot from `replies`, or live if there are none. It empties `replies`, to free a large dump early."""
+    source = inventory.sources[name]
+    context = Context(repository.folder(inventory.name), inventory.config.label_keys(), progress)
+    with inventory.located("sources", name):
+        if not replies and source.provider.fetch:
+            replies = list(source.provider.fetch(source.options, context))
+        discovery = source.provider.parse(replies, source.options, context)
+    replies.clear()
+    with inventory.located():
+        return take_snapshot(discovery, source, inventory.config, repository.snapshot(inventory.name, name), allow)
+
+
+def is_live(inventory: Inventory, name: str) -> bool:
+    source = inventory.sources[name]
+    return source.provider.fetch is not None and source.provider.is_live(source.options)
+
+
+def _assign(
+    inventory: Inventory, names: Sequence[str], replies: list[Reply], progress: Progress
+) -> Mapping[str, list[Reply]]:
+    """Each source to refresh, with its files. A live one has none."""
+    if not replies:
+        if not (live := [name for name in names if is_live(inventory, name)]):
+            raise bad_input(
+                f"{' and '.join(names)} cannot be asked live", "give a file with --from", file=inventory.file
+            )
+        for name in names:
+            if name not in live:
+                progress(f"{name} is not live, so its snapshot stays as it is")
+        return {name: [] for name in live}
+    if len(names) == 1:
+        return {names[0]: replies}
+    assigned: dict[str, list[Reply]] = {}
+    for reply in replies:
+        provider = detect_provider(reply)
+        readers = {provider, "dra"} if provider == "kubernetes" else {provider}
+        matching = [name for name in names if inventory.sources[name].provider_name in readers]
+        # One Node list serves a kubernetes source and a dra source alike.
+        if not matching or len(matching) > len({inventory.sources[name].provider_name for name in matching}):
+            message = f"this file is for the provider {provider}, and {len(matching)} of the cluster's sources use that"
+            raise bad_input(message, f"say which source it is for with --source: {', '.join(names)}", file=reply.name)
+        for name in matching:
+            assigned.setdefault(name, []).append(reply)
+    return assigned
+
+
+def _forget(snapshots: Mapping[str, Snapshot], patterns: Sequence[str], inventory: Inventory) -> dict[str, Snapshot]:
+    known = set().union(*map(forgettable, snapshots.values()))
+    problems = Problems()
+    for pattern in patterns:
+        if not any(map(Patterns([pattern]).matches, known)):
+            hint = (
+                suggest(pattern, known)
+                if known
+                else "only what has gone can be forgotten; to leave out a node that is there, use nodes.exclude"
+            )
+            problems.add(f"{pattern!r} is no absent host, and no vanished domain or root", hint)
+    problems.check()
+    return {name: forget(snapshot, patterns, inventory.config) for name, snapshot in snapshots.items()}

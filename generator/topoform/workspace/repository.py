@@ -1,0 +1,71 @@
+"""Where things are in a Topoform repository."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from topoform.formats.text import read_bytes, read_text
+from topoform.formats.validation import suggest
+from topoform.inventory.load import MAX_BYTES, Inventory, load_inventory
+from topoform.model.errors import Problems, bad_input
+from topoform.model.names import is_dns_label
+from topoform.snapshot.file import Snapshot, load_snapshot
+
+_MAX_NAME = 40  # it is part of the names of Argo CD and Flux objects, which become label values
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+
+    def folder(self, cluster: str) -> Path:
+        return self.root / "inventory" / cluster
+
+    def config_file(self, cluster: str) -> Path:
+        return self.folder(cluster) / "cluster.yaml"
+
+    def snapshot_file(self, cluster: str, source: str) -> Path:
+        return self.folder(cluster) / "snapshots" / f"{source}.json"
+
+    def output(self, cluster: str) -> Path:
+        return self.root / "output" / cluster
+
+    def clusters(self) -> list[str]:
+        """Every folder of inventory/ that looks like a cluster, so that a misnamed cluster.yaml is an error."""
+        signs = ("*/cluster.y*ml", "*/snapshots")
+        return sorted(
+            {
+                path.parent.name
+                for sign in signs
+                for path in (self.root / "inventory").glob(sign)
+                if path.parent.name[0] != "."
+            }
+        )
+
+    def choose(self, names: Sequence[str]) -> list[str]:
+        """The clusters that `names` asks for: by default, all."""
+        known = self.clusters()
+        if not known:
+            hint = "start one with `topoform init CLUSTER --from FILE`, or point -C at your repository"
+            raise bad_input("there is no inventory/<cluster>/cluster.yaml here", hint, file=str(self.root.resolve()))
+        problems = Problems()
+        for name in names:
+            if name not in known:
+                problems.add(f"there is no cluster {name!r}", suggest(name, known), file=str(self.root / "inventory"))
+        problems.check()
+        return list(dict.fromkeys(names)) or known
+
+    def inventory(self, cluster: str) -> Inventory:
+        path = self.config_file(cluster)
+        check_cluster_name(cluster, str(path))
+        return load_inventory(cluster, read_text(path, limit=MAX_BYTES), str(path))
+
+    def snapshot(self, cluster: str, source: str) -> Snapshot | None:
+        path = self.snapshot_file(cluster, source)
+        return load_snapshot(read_bytes(path, str(path)), str(path)) if path.exists() else None
+
+
+def check_cluster_name(name: str, file: str | None = None) -> None:
+    if not is_dns_label(name) or len(name) > _MAX_NAME:
+        hint = f"use at most {_MAX_NAME} lower-case letters, digits and inner dashes"
+        raise bad_input(f"{name!r} cannot be the name of a cluster", hint, file=file)
