@@ -35,13 +35,8 @@ def serve(
 
     for module in ("starlette", "uvicorn", "prometheus_client"):
         require(module, "serve")
-    from topoform.service.config import Permissions, load_config
+    from topoform.service.config import Permissions, load_site
     from topoform.service.server import run
 
-    run(
-        load_config(config),
-        Permissions(models, allow_write, allow_reconfigure, allow_kubernetes, kubeconfig),
-        host,
-        port,
-        token_file,
-    )
+    permissions = Permissions(models, allow_write, allow_reconfigure, allow_kubernetes, kubeconfig)
+    run(load_site(config, permissions), host, port, token_file)

@@ -42,12 +42,12 @@ def values(slinky: SlinkyPlan) -> Object:
 
 def _files(slinky: SlinkyPlan) -> dict[str, str]:
     name, text = slinky.slurm.file_name, topology_text(slinky.slurm)
-    check_size(len(name) + len(text), slinky)
+    check_size(len(name) + len(text), slinky.config.mode == "static")
     return {name: text}
 
 
-def check_size(size: int, slinky: SlinkyPlan) -> None:
+def check_size(size: int, static: bool) -> None:
     if size > _MAX_BYTES:
         smaller = "drop tiers with slurm.trimTiers, or narrow slinky.nodeSelector"
-        hint = "use `slinky.mode: dynamic`, whose file lists no nodes" if slinky.config.mode == "static" else smaller
+        hint = "use `slinky.mode: dynamic`, whose file lists no nodes" if static else smaller
         raise bad_input(f"Slinky's ConfigMap would hold {size:,} bytes, and the limit is 1 MiB", hint, key=("slinky",))

@@ -26,14 +26,18 @@ def topology_text(slurm: SlurmPlan) -> str:
 
 def _conf(topology: SlurmTopology, version: str) -> Iterator[str]:
     for switch in topology.switches:
-        below = f"Switches={fold(switch.children)}" if switch.children else f"Nodes={fold(switch.nodes)}"
-        yield f"SwitchName={switch.path[-1]} {below}"
+        yield _line(SwitchName=switch.path[-1], Switches=fold(switch.children), Nodes=fold(switch.nodes))
     for block in topology.blocks:
-        yield f"BlockName={block.name} Nodes={fold(block.nodes)}" if block.nodes else f"BlockName={block.name}"
+        yield _line(BlockName=block.name, Nodes=fold(block.nodes))
     if sizes := topology.block_sizes:
         levels = [(size // sizes[0]).bit_length() - 1 for size in sizes]
         key, values = ("BlockLevels", levels) if version == "23.11" else ("BlockSizes", list(sizes))
         yield f"{key}={','.join(map(str, values))}"
+
+
+def _line(**fields: str) -> str:
+    """A key with no value is fatal to slurmctld, so it is left out."""
+    return " ".join(f"{key}={value}" for key, value in fields.items() if value)
 
 
 def _yaml(topology: SlurmTopology) -> Iterator[str]:

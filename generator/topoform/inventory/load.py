@@ -34,7 +34,7 @@ class Inventory:
     @contextmanager
     def located(self, *within: str) -> Iterator[None]:
         """Gives the problems raised inside the file and line of their key, which lies under `within`."""
-        with _located(self.file, self.document, within):
+        with located(self.file, self.document, within):
             yield
 
 
@@ -45,7 +45,7 @@ def load_inventory(name: str, text: str, file: str) -> Inventory:
         raise bad_input(message, "write one document, with at least `sources`", file=file, line=1)
     document = documents[0]
     problems = Problems()
-    with _located(file, document, ()):
+    with located(file, document):
         with problems.caught():
             config = validate(ClusterConfig, document.value)
         sources = _sources(document.value, problems)
@@ -75,7 +75,7 @@ def _sources(value: Any, problems: Problems) -> dict[str, SourceConfig]:
 
 
 @contextmanager
-def _located(file: str, document: Document, within: Key) -> Iterator[None]:
+def located(file: str, document: Document, within: Key = ()) -> Iterator[None]:
     def locate(problem: Problem) -> Problem:
         if problem.file:
             return problem

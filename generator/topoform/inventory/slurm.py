@@ -29,6 +29,9 @@ def _release(version: str) -> str:
     return release
 
 
+Release = Annotated[str, AfterValidator(_release), WithJsonSchema({"type": ["string", "number"]})]
+
+
 class BlockName(Settings):
     """Names each block after its nodes. They must all give the same name."""
 
@@ -102,9 +105,7 @@ class NamedTopology(Layout):
 
 
 class Slurm(Layout):
-    version: Annotated[str, AfterValidator(_release), WithJsonSchema({"type": ["string", "number"]})] = Field(
-        "25.11", description="Only what this release can load is written."
-    )
+    version: Release = Field("25.11", description="Only what this release can load is written.")
     topologies: dict[SwitchName, NamedTopology] = Field({}, description="Several topologies, for topology.yaml.")
     extra_leaves: dict[SwitchName, Hostlists] = Field({}, description="Leaves for nodes that no source places.")
 

@@ -61,7 +61,7 @@ def bootstrap(gitops: GitOps, folder: str) -> list[Object]:
 def _slinky_values(plan: Plan, planned: SlinkyPlan, gitops: GitOps) -> Object:
     """Under a fixed name and watched, so that the user's HelmRelease takes up each change at once."""
     text = dump(slinky.values(planned))
-    slinky.check_size(len(text), planned)
+    slinky.check_size(len(text), planned.config.mode == "static")
     return manifest(
         "v1",
         "ConfigMap",

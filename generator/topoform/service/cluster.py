@@ -1,0 +1,159 @@
+"""The engines whose result is in Kubernetes: `k8s` and `slinky`. Unless changes are allowed, they return manifests."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from msgspec import structs
+
+from topoform.engines import node_patches
+from topoform.engines.objects import manifest
+from topoform.engines.slinky import check_size
+from topoform.engines.slurm import topology_text
+from topoform.formats.yaml_writer import dump_all
+from topoform.inventory.slurm import Slinky, Slurm
+from topoform.model import labels
+from topoform.model.errors import ProviderError, bad_input
+from topoform.model.topology import Topology
+from topoform.plan import Plan, make_plan
+from topoform.plan.slinky import UNPLACED
+from topoform.plan.slurm import plan_slurm
+from topoform.providers.kube import Access, Kube
+from topoform.service.config import Site
+from topoform.service.discover import cluster_config
+from topoform.service.files import DONE
+from topoform.service.job import labels_section, slurm_section
+from topoform.service.params import K8sParams, PodSelector, SlinkyParams
+
+log = logging.getLogger("topoform")
+_MERGE = "application/merge-patch+json"  # unlike an apply, it cannot create a Node
+
+
+def connect(site: Site) -> Kube:
+    return Kube(Access(kubeconfig=site.permissions.kubeconfig))
+
+
+def plan_with(topology: Topology, **sections: Any) -> Plan:
+    """Nodes that this job does not cover are left alone: another job may own them."""
+    return make_plan("request", cluster_config().model_copy(update=sections), replace(topology, released=()))
+
+
+def k8s(params: K8sParams, topology: Topology, site: Site) -> str:
+    section = labels_section(params)
+    plan = plan_with(topology, node_labels=section)
+    if not plan.nodes or not plan.nodes.marks:
+        raise bad_input(
+            "no Node of the cluster has a known place", "check that the provider's names are the Nodes' names"
+        )
+    if not site.permissions.kubernetes:
+        return "".join(artifact.text for artifact in node_patches.render(plan) if artifact.path.endswith("nodes.yaml"))
+    kube = connect(site)
+    for node in kube.items("/api/v1/nodes"):
+        name, have = node["metadata"]["name"], node["metadata"].get("labels") or {}
+        if marks := plan.nodes.marks.get(name):
+            stale = [
+                key
+                for key in have
+                if section.owns(key)
+                and not key.startswith(labels.OUR_PREFIX)
+                and key != params.accelerator_domain_source_label
+            ]
+            wanted = dict.fromkeys(stale) | dict(marks.labels)
+            if changes := {key: value for key, value in wanted.items() if have.get(key) != value}:
+                _patch_node(kube, name, {"labels": changes})
+    return DONE
+
+
+def slinky(params: SlinkyParams, topology: Topology, site: Site) -> str:
+    looks = site.permissions.kubernetes or any(one.pod_selector for one in params.topologies.values())
+    kube = connect(site) if looks else None
+    members = {}
+    if kube:
+        topology = _as_workers(topology, _workers(kube, params.namespace, params.pod_selector))
+        members = {
+            name: _members(kube, params.namespace, name, one.pod_selector)
+            for name, one in params.topologies.items()
+            if one.pod_selector
+        }
+    text, specs = _slinky_file(params, slurm_section(params, site.config.slurm_version, members), topology)
+    data = {} if params.config_update_mode == "none" else {params.topology_config_path: text}
+    config_map = manifest("v1", "ConfigMap", params.topology_configmap_name, params.namespace, data=data)
+    annotations = {name: {labels.SLINKY_SPEC: spec} for name, spec in specs.items()}
+    if not kube or not site.permissions.kubernetes:
+        nodes = [manifest("v1", "Node", name, annotations=values) for name, values in annotations.items()]
+        return dump_all([config_map, *nodes] if data else nodes)
+    if data:  # first, so that every block exists before a Node names it
+        _update_config_map(kube, config_map)
+    for name, values in annotations.items():
+        _patch_node(kube, name, {"annotations": values})
+    return DONE
+
+
+def _slinky_file(params: SlinkyParams, section: Slurm, topology: Topology) -> tuple[str, Mapping[str, str]]:
+    as_yaml = params.topology_config_path.endswith((".yaml", ".yml"))
+    plan = plan_slurm(section, topology)
+    specs: Mapping[str, str] = {}
+    skeleton = params.config_update_mode == "skeleton-only"
+    if (params.use_dynamic_nodes or skeleton) and (
+        dynamic := plan_with(topology, slurm=section, slinky=Slinky()).slinky
+    ):
+        plan = dynamic.slurm if skeleton else replace(plan, topologies=[*plan.topologies, UNPLACED])
+        # topology.conf has no second topology for workers without a place.
+        specs = {
+            name: spec
+            for name, spec in dynamic.specs.items()
+            if params.use_dynamic_nodes and (as_yaml or not spec.startswith("unplaced:"))
+        }
+    text = topology_text(replace(plan, as_yaml=as_yaml or bool(section.topologies)))
+    check_size(len(text), static=not skeleton)
+    return text, specs
+
+
+def _workers(kube: Kube, namespace: str, selector: PodSelector | None) -> dict[str, str]:
+    """The Slurm name of the slurmd pod on each Node."""
+    pods = kube.items(f"/api/v1/namespaces/{namespace}/pods", selector.text()) if selector else []
+    return {
+        pod["spec"]["nodeName"]: (pod["metadata"].get("labels") or {}).get("slurm.node.name")
+        or pod["spec"].get("hostname")
+        or pod["metadata"]["name"]
+        for pod in pods
+        if pod["spec"].get("nodeName")
+    }
+
+
+def _members(kube: Kube, namespace: str, topology: str, selector: PodSelector | None) -> list[str]:
+    if names := list(_workers(kube, namespace, selector).values()):
+        return names
+    raise bad_input(f"topologies.{topology}.podSelector matches no scheduled pod", "check the selector")
+
+
+def _as_workers(topology: Topology, workers: Mapping[str, str]) -> Topology:
+    if not workers:
+        log.warning("podSelector matches no scheduled pod, so every Node stands in the file under its own name")
+        return topology
+    nodes = [
+        structs.replace(node, name=workers[name], kubernetes_name=name)
+        for name, node in topology.kubernetes_nodes.items()
+        if name in workers
+    ]
+    if not nodes:
+        raise bad_input("no slurmd pod runs on a Node that the provider knows", "check podSelector and nodeSelector")
+    return replace(topology, nodes=tuple(sorted(nodes, key=lambda node: node.name)), has_node_list=True)
+
+
+def _update_config_map(kube: Kube, config_map: dict[str, Any]) -> None:
+    folder = f"/api/v1/namespaces/{config_map['metadata']['namespace']}/configmaps"
+    path = f"{folder}/{config_map['metadata']['name']}"
+    if kube.get(path):
+        kube.request("PATCH", path, {"data": config_map["data"]}, _MERGE)
+    else:
+        kube.request("POST", folder, config_map)
+
+
+def _patch_node(kube: Kube, name: str, metadata: Mapping[str, Any]) -> None:
+    try:
+        kube.request("PATCH", f"/api/v1/nodes/{name}", {"metadata": metadata}, _MERGE)
+    except ProviderError as error:
+        if error.status != 404:  # it has left since we listed it
+            raise

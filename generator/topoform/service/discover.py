@@ -1,0 +1,167 @@
+"""Asks the providers that a job names, and resolves what they say. Nothing is kept from one job to the next."""
+
+import logging
+import shutil
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from topoform.formats.text import read_text
+from topoform.formats.validation import validate
+from topoform.inventory.cluster import ClusterConfig
+from topoform.inventory.load import SourceConfig
+from topoform.model.errors import ProviderError, bad_input
+from topoform.model.names import host_key, is_node_name
+from topoform.model.node import Node
+from topoform.model.topology import Topology
+from topoform.providers.base import Context, Reply
+from topoform.providers.registry import load_provider
+from topoform.providers.remote import Remote
+from topoform.resolve import resolve
+from topoform.service.config import Site, inside
+from topoform.service.job import Job
+from topoform.service.params import NodeParams
+from topoform.snapshot.file import Snapshot
+from topoform.snapshot.take import Allowances, take_snapshot
+
+log = logging.getLogger("topoform")
+_REGION_KEYS = {"aws": "regions", "oci": "regions", "nscale": "regions", "lambda": "regions", "gcp": "zones"}
+_CLOUDS = (*_REGION_KEYS, "nebius")
+
+
+def discover(job: Job, site: Site) -> Topology:
+    selector = job.provider.node_selector | (job.engine.node_selector if isinstance(job.engine, NodeParams) else {})
+    config = cluster_config(nodes={"nodeSelector": selector})
+    snapshots = {job.source: _trimmed(_main_snapshot(job, site, config), job.provider.trim_tiers)}
+    snapshots |= _further_snapshots(job, site, config)
+    if job.names:
+        # Another source may know an instance only by the name that the request gives it.
+        snapshots = {name: _requested(snapshot, job.names, name == job.source) for name, snapshot in snapshots.items()}
+    if _domain_label(job) and "kubernetes" in snapshots:
+        snapshots = {"kubernetes": snapshots["kubernetes"], **snapshots}
+    return resolve(config, snapshots)
+
+
+def cluster_config(**sections: Any) -> ClusterConfig:
+    return validate(ClusterConfig, {"sources": {"request": {"provider": "test"}}, **sections})
+
+
+def _main_snapshot(job: Job, site: Site, config: ClusterConfig) -> Snapshot:
+    params = job.provider
+    options = params.model_dump(
+        by_alias=True, exclude_none=True, include={"url", "api_url", "radar_api_url", "instance_api_url"}
+    )
+    if params.project:
+        options["project"] = params.project
+    if job.source in _CLOUDS:
+        options |= {"instanceIds": list(job.names)} if job.names else {}
+        options |= {"pageSize": site.config.page_size} if site.config.page_size > 0 else {}
+    if job.regions and job.source in _REGION_KEYS:
+        options[_REGION_KEYS[job.source]] = list(job.regions)
+    if _uses_roster(job):
+        options["addresses"] = True
+    if job.source == "dra" and (key := _domain_label(job)):
+        options["domainLabel"] = key
+    if job.source in ("infiniband", "netq") and job.names:  # only the hosts asked for shape the tree
+        config = cluster_config(nodes={"include": list(filter(is_node_name, {*job.names, *job.names.values()}))})
+    return _snapshot(job.source, options, site, config, job.credentials, _model(job, site))
+
+
+def _further_snapshots(job: Job, site: Site, config: ClusterConfig) -> Iterator[tuple[str, Snapshot]]:
+    if job.provider.accelerator.source == "nvidia-smi":
+        remote = {
+            key: value for key, value in site.config.sources.get("infiniband", {}).items() if key in Remote.model_fields
+        }
+        yield "nvidia-smi", _snapshot("nvidia-smi", {} if "nvidia-smi" in site.config.sources else remote, site, config)
+    if job.source != "dra" and _needs_node_list(job, site, config):
+        key = _domain_label(job)
+        listed = _snapshot("kubernetes", {"levels": [], "domainLabel": key}, site, config)
+        yield (
+            "kubernetes",
+            listed
+            if key
+            else replace(listed, nodes=tuple(replace(node, domain=None, sub_domain=None) for node in listed.nodes)),
+        )
+    if _uses_roster(job):
+        try:
+            yield "slurm", _snapshot("slurm", {}, site, config)
+        except ProviderError as error:
+            log.warning("Slurm gave no node names: %s", error.problems[0].message)
+
+
+def _uses_roster(job: Job) -> bool:
+    """AWS has no node names, so without `nodes` they come from Slurm, by address."""
+    return job.source == "aws" and job.engine_name == "slurm" and not job.names and shutil.which("scontrol") is not None
+
+
+def _needs_node_list(job: Job, site: Site, config: ClusterConfig) -> bool:
+    if config.nodes.node_selector or _domain_label(job):
+        return True
+    unnamed = job.source in _CLOUDS and not job.names and site.permissions.knows_a_cluster
+    return isinstance(job.engine, NodeParams) and (site.permissions.kubernetes or unnamed)
+
+
+def _domain_label(job: Job) -> str | None:
+    accelerator = job.provider.accelerator
+    own = (
+        accelerator.kubernetes_label.key
+        if accelerator.source == "kubernetes-label" and accelerator.kubernetes_label
+        else None
+    )
+    return (job.engine.accelerator_domain_source_label if isinstance(job.engine, NodeParams) else None) or own
+
+
+def _model(job: Job, site: Site) -> list[Reply]:
+    if not (name := job.provider.file) or not site.permissions.models:
+        return []
+    if not (path := inside(site.permissions.models, name)) or not path.is_file():
+        raise bad_input(f"modelFileName {name} is not among the server's models", "check the name")
+    return [Reply(name, read_text(path, name))]
+
+
+def _snapshot(
+    name: str,
+    options: Mapping[str, Any],
+    site: Site,
+    config: ClusterConfig,
+    credentials: Mapping[str, str] | None = None,
+    replies: list[Reply] | None = None,
+) -> Snapshot:
+    provider = load_provider(name)
+    access = {"kubeconfig": site.permissions.kubeconfig} if name in ("kubernetes", "dra") else {}
+    checked = validate(
+        provider.options, {**access, **site.config.sources.get(name, {}), **options}, ("provider", "params")
+    )
+    context = Context(label_keys=config.label_keys(), credentials=credentials or {})
+    found = provider.parse(replies or (provider.fetch(checked, context) if provider.fetch else []), checked, context)
+    if found.incomplete:
+        raise ProviderError(*found.incomplete, status=502)
+    return take_snapshot(found, SourceConfig(name, provider, checked), config, None, Allowances())
+
+
+def _trimmed(snapshot: Snapshot, tiers: int) -> Snapshot:
+    """Without the highest `tiers`, though never without the leaf."""
+    return (
+        replace(
+            snapshot, nodes=tuple(replace(node, path=node.path[tiers:] or node.path[-1:]) for node in snapshot.nodes)
+        )
+        if tiers
+        else snapshot
+    )
+
+
+def _requested(snapshot: Snapshot, names: Mapping[str, str], complete: bool) -> Snapshot:
+    """The requested instances under their requested names. With `complete`, those it lacks are there, unplaced."""
+    by_id = {node.id: node for node in snapshot.nodes if node.id}
+    by_name = {host_key(node.name): node for node in snapshot.nodes if node.name}
+    nodes = []
+    for instance, name in names.items():
+        found = by_id.get(instance) or by_name.get(host_key(instance)) or by_name.get(host_key(name))
+        if found or complete:
+            nodes.append(replace(found or Node(), name=name, id=instance))
+    if snapshot.is_node_list:
+        nodes = [node for node in nodes if node.kubernetes_name]
+        if not nodes:
+            raise bad_input("none of the requested nodes is a Node of the cluster", "check `nodes`")
+    return replace(snapshot, nodes=tuple(nodes))

@@ -1,0 +1,84 @@
+"""A checked request, and the sections of a cluster.yaml that its parameters amount to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from topoform.formats.settings import Settings
+from topoform.formats.validation import validate
+from topoform.inventory.delivery import NodeLabels
+from topoform.inventory.slurm import Slurm
+from topoform.service.params import (
+    K8sParams,
+    LayoutParams,
+    ProviderParams,
+    SlurmLayouts,
+)
+
+_SIMULATION = (
+    "testcaseName",
+    "description",
+    "generateResponseCode",
+    "topologyResponseCode",
+    "errorMessage",
+    "modelFileName",
+)
+# Topograph's name for a provider: ours, and the parameters that it takes besides trimTiers.
+PROVIDERS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "aws": ("aws", ()),
+    "gcp": ("gcp", ("project_id",)),
+    "oci": ("oci", ()),
+    "nebius": ("nebius", ()),
+    "nscale": ("nscale", ("radarApiUrl", "instanceApiUrl")),
+    "lambdai": ("lambda", ("url",)),
+    "netq": ("netq", ("apiUrl",)),
+    "dra": ("dra", ("accelerator", "nodeSelector")),
+    "infiniband-bm": ("infiniband", ("accelerator",)),
+    "infiniband-k8s": ("infiniband", ("accelerator", "nodeSelector")),
+    "test": ("test", _SIMULATION),
+    **{f"{cloud}-sim": ("test", ("modelFileName",)) for cloud in ("aws", "gcp", "oci", "nebius", "nscale", "lambdai")},
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    provider_name: str
+    engine_name: str
+    provider: ProviderParams
+    engine: Settings
+    names: Mapping[str, str]
+    """The name of each instance id that the request lists."""
+    regions: tuple[str, ...]
+    credentials: Mapping[str, str] = field(repr=False)
+
+    @property
+    def source(self) -> str:
+        return PROVIDERS[self.provider_name][0]
+
+    def subject(self) -> list[Any]:
+        """What is asked for, leaving aside the nodes and the credentials."""
+        return [
+            self.provider_name,
+            self.engine_name,
+            self.provider.model_dump(mode="json"),
+            self.engine.model_dump(mode="json"),
+        ]
+
+
+def slurm_section(params: SlurmLayouts, version: str, members: Mapping[str, list[str]]) -> Slurm:
+    """`members` has the nodes of the topologies that select them by partition or by pod."""
+
+    def layout(one: LayoutParams) -> dict[str, Any]:
+        keys = one.model_dump(by_alias=True, exclude_none=True, include=set(LayoutParams.model_fields))
+        return keys if "block" in str(one.plugin) else {key: keys[key] for key in keys if key == "plugin" or keys[key]}
+
+    topologies = {
+        name: layout(one) | {"nodes": members.get(name, list(one.nodes)), "clusterDefault": one.cluster_default}
+        for name, one in params.topologies.items()
+    }
+    return validate(Slurm, layout(params) | {"version": version, "topologies": topologies}, ("engine", "params"))
+
+
+def labels_section(params: K8sParams) -> NodeLabels:
+    keys = params.model_dump(by_alias=True, exclude_none=True, include={"fabric_labels", "accelerator_label"})
+    return validate(NodeLabels, keys, ("engine", "params"))

@@ -1,0 +1,138 @@
+"""The shape of a request, and the parameters of each engine. Any other parameter is refused by name."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from topoform.formats.settings import DnsLabel, LabelKey, LabelValue, ObjectName, Selector, Settings
+
+
+class _Lenient(Settings):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_unset(cls, value: Any) -> Any:
+        """Go clients send null or "" for what they leave out."""
+        return (
+            {key: item for key, item in value.items() if item not in (None, "")} if isinstance(value, dict) else value
+        )
+
+
+class Part(_Lenient):
+    name: str | None = None
+    params: dict[str, Any] = {}
+
+
+class Region(_Lenient):
+    region: str | None = None
+    instances: dict[str, str] = {}
+
+
+class Payload(_Lenient):
+    """`provider.creds` is taken out before this is checked, so that no message can quote it."""
+
+    provider: Part = Field(default_factory=Part)
+    engine: Part = Field(default_factory=Part)
+    nodes: tuple[Region, ...] = ()
+
+
+class AcceleratorLabel(_Lenient):
+    key: LabelKey
+
+
+class Accelerator(_Lenient):
+    source: Literal["nvidia-smi", "kubernetes-label", "none"] | None = None
+    kubernetes_label: AcceleratorLabel | None = None
+
+
+class ProviderParams(_Lenient):
+    """Those of all providers; `sources` says which provider takes which."""
+
+    testcase_name: str | None = None
+    description: str | None = None
+    generate_response_code: int = 202
+    topology_response_code: int = 200
+    error_message: str = ""
+    file: str | None = Field(None, alias="modelFileName")
+    trim_tiers: int = Field(0, ge=0, le=15)
+    accelerator: Accelerator = Field(default_factory=Accelerator)
+    node_selector: Selector = {}
+    project: str | None = Field(None, alias="project_id")
+    url: str | None = None
+    api_url: str | None = None
+    radar_api_url: str | None = None
+    instance_api_url: str | None = None
+
+
+class Requirement(_Lenient):
+    key: LabelKey
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
+    values: tuple[LabelValue, ...] = ()
+
+
+class PodSelector(_Lenient):
+    match_labels: Selector = {}
+    match_expressions: tuple[Requirement, ...] = ()
+
+    def text(self) -> str:
+        forms = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+        terms = [forms[term.operator].format(term.key, ",".join(term.values)) for term in self.match_expressions]
+        return ",".join([*(f"{key}={value}" for key, value in self.match_labels.items()), *terms])
+
+
+class LayoutParams(_Lenient):
+    """These have the names and the rules of cluster.yaml's `slurm` section, which checks them."""
+
+    plugin: str | None = None
+    block_sizes: Any = None
+    block_name: Any = None
+
+
+class TopologyParams(LayoutParams):
+    nodes: tuple[str, ...] = ()
+    partition: Annotated[str, Field(pattern=r"^\w[\w.-]*$")] | None = None
+    pod_selector: PodSelector | None = None
+    cluster_default: bool = False
+
+
+class GraphParams(_Lenient):
+    topology_config_path: str | None = None
+
+
+class SlurmLayouts(LayoutParams):
+    topologies: dict[str, TopologyParams] = {}
+
+
+class SlurmParams(SlurmLayouts, GraphParams):
+    reconfigure: bool = False
+
+
+class NodeParams(_Lenient):
+    node_selector: Selector = {}
+    accelerator_domain_source_label: LabelKey | None = None
+
+
+class K8sParams(NodeParams):
+    fabric_labels: tuple[LabelKey, ...] = ()
+    accelerator_label: LabelKey | None = None
+
+
+class NfdParams(NodeParams):
+    cleanup: bool = True
+
+
+class SlinkyParams(SlurmLayouts, NodeParams):
+    namespace: DnsLabel
+    topology_configmap_name: ObjectName
+    topology_config_path: str = Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$")
+    pod_selector: PodSelector | None = None
+    use_dynamic_nodes: bool = False
+    config_update_mode: Literal["skeleton-only", "none"] | None = None
+
+
+ENGINES: dict[str, type[Settings]] = {
+    "slurm": SlurmParams,
+    "k8s": K8sParams,
+    "slinky": SlinkyParams,
+    "nfd": NfdParams,
+    "graph": GraphParams,
+}

@@ -1,0 +1,73 @@
+"""Starts and stops the server process."""
+
+import ipaddress
+import logging
+import os
+import signal
+import socket
+
+import uvicorn
+
+from topoform.formats.text import read_text
+from topoform.formats.validation import suggest
+from topoform.model.errors import bad_input
+from topoform.service.app import Service
+from topoform.service.config import Site
+from topoform.service.job import PROVIDERS
+from topoform.service.params import ENGINES
+
+log = logging.getLogger("topoform")
+
+
+def run(site: Site, host: str, port: int | None, token_file: str | None) -> None:
+    config = site.config
+    for what, name, choices in (("provider", config.provider, PROVIDERS), ("engine", config.engine, ENGINES)):
+        if name and name not in choices:
+            raise bad_input(f"unsupported {what} {name}", suggest(name, choices))
+    token = read_text(token_file).strip() if token_file else None
+    if token == "":
+        raise bad_input("the file holds no token", "write a long random one in it", file=token_file)
+    for name, value in config.env.items():
+        if value:
+            os.environ[name] = f"{os.environ.get('PATH', '')}:{value}" if name == "PATH" else value
+    # Only our own logger: those of the SDKs can print requests.
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    server = uvicorn.Server(_settings(site, token))
+    listener = _listen(host, config.http.port if port is None else port)
+    address, bound = listener.getsockname()[:2]
+    log.info("listening on %s://%s:%d", "https" if config.http.ssl else "http", host, bound)
+    if not token and not ipaddress.ip_address(address).is_loopback:
+        log.warning("anyone who can reach this address can use the server; consider --token-file")
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        # Uvicorn raises the signal again once it has shut down. A thread that waits on a provider must not hold us.
+        signal.signal(stop, lambda number, frame: os._exit(0))
+    server.run([listener])
+
+
+def _settings(site: Site, token: str | None) -> uvicorn.Config:
+    tls = site.config.ssl if site.config.http.ssl else None
+    settings = uvicorn.Config(
+        Service(site, token).app(),
+        log_level="warning",
+        access_log=False,
+        timeout_graceful_shutdown=5,
+        ssl_certfile=tls.cert if tls else None,
+        ssl_keyfile=tls.key if tls else None,
+    )
+    try:
+        settings.load()
+    except OSError as error:
+        raise bad_input(f"cannot load the certificate and its key: {error}", "check ssl.cert and ssl.key") from None
+    return settings
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise bad_input(
+            f"cannot listen on {host} port {port}: {error.strerror}", "choose another --host or --port"
+        ) from None

@@ -1,0 +1,62 @@
+"""Runs one job, and words its outcome as an HTTP answer."""
+
+import logging
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from topoform.model.errors import InputError, ProviderError, TopoformError
+from topoform.model.topology import Topology
+from topoform.service import cluster, files, nfd
+from topoform.service.config import Site
+from topoform.service.discover import discover
+from topoform.service.job import Job
+
+log = logging.getLogger("topoform")
+_ENGINES: dict[str, Callable[[Any, Topology, Site], str]] = {
+    "slurm": files.slurm,
+    "graph": files.graph,
+    "k8s": cluster.k8s,
+    "slinky": cluster.slinky,
+    "nfd": nfd.nfd,
+}
+_RETRIED = (408, 429, 500, 502, 503, 504)
+_MAX_LOGGED = 20
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    text: str
+    retry: bool = False
+
+
+def run_job(job: Job, site: Site) -> Answer:
+    if (code := job.provider.topology_response_code) != 200:
+        return Answer(code, job.provider.error_message, code in _RETRIED)
+    try:
+        topology = discover(job, site)
+        for finding in [finding for finding in topology.findings if finding.severity == "warning"][:_MAX_LOGGED]:
+            log.warning("%s: %r", job.provider_name, finding.message)
+        return Answer(200, _ENGINES[job.engine_name](job.engine, topology, site))
+    except TopoformError as error:
+        status = _status(error)
+        return Answer(status, _without_secrets(f"{error}\n", job), status in _RETRIED)
+    except Exception as error:  # noqa: BLE001
+        # Its message could hold anything, so only where it came from is logged.
+        log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+        return Answer(500, "an internal error; see the server's log\n")
+
+
+def _status(error: TopoformError) -> int:
+    if isinstance(error, ProviderError):
+        # A provider's 404 must not read as "no such request".
+        return error.status if error.status and error.status >= 400 and error.status != 404 else 502
+    return 400 if isinstance(error, InputError) else 500
+
+
+def _without_secrets(text: str, job: Job) -> str:
+    for secret in job.credentials.values():
+        text = text.replace(secret, "[hidden]") if len(secret) > 3 else text
+    return text
