@@ -36,7 +36,7 @@ def test_netq_graph():
     cabling = discover("netq", "netq/topologyGraph.json").cabling
     hosts = {name: sorted({c.host for c in cabling.cables if c.switch == name}) for name in cabling.switches}
     assert sorted(hosts.values()) == [[], [f"dgx-0{n}" for n in (1, 2, 3, 4)], [f"dgx-0{n}" for n in (5, 6, 7, 8)]]
-    assert sorted(len(switch.links) for switch in cabling.switches.values()) == [1, 1, 2]
+    assert sorted(len(set(switch.links.values())) for switch in cabling.switches.values()) == [1, 1, 2]
 
 
 def test_nmx_alone_and_beside_the_graph_of_another_site():

@@ -14,7 +14,7 @@ def tray(name, domain="d1"):
 
 def test_a_graph_gives_cabling_by_name_whichever_way_a_link_is_written():
     assert read("netq", GRAPH).cabling == Cabling(
-        {"leaf": Switch("leaf", {"spine": "swp31"}), "spine": Switch("spine", {"leaf": "swp9"})},
+        {"leaf": Switch("leaf", {"swp31": "spine"}), "spine": Switch("spine", {"swp9": "leaf"})},
         [Cable("gpu1", "eth0", "leaf", "swp1"), Cable("gpu2", "eth0", "leaf", "swp2")],
     )
 

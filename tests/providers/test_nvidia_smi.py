@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.fakes.calls import by_name, fetch, findings, install_program, read, refusal
 from topoform.providers import Node, ProviderError, Reply
+from topoform.providers.nvidia_smi import PROVIDER
 from topoform.providers.registry import detect_provider
 
 U1, U2, ZERO = (f"{digit * 8}-0000-0000-0000-000000000000" for digit in "ab0")
@@ -97,6 +98,11 @@ def test_hosts_that_did_not_answer_make_it_incomplete():
 )
 def test_refusals_name_the_cause(files, cause):
     assert cause in refusal("nvidia-smi", *files, host="a").message
+
+
+def test_a_long_run_of_spaces_does_not_stall_detection():
+    assert "no fabric data" in refusal("nvidia-smi", text := f"N/A, N/A,{' ' * 100_000},,,").message
+    assert not PROVIDER.detect(text)
 
 
 def test_live_it_runs_here(tmp_path, monkeypatch):

@@ -96,8 +96,7 @@ class Fabric:
         if not device.is_switch or device is other:
             return
         if other.is_switch:
-            links = self._links[device.name]
-            links[other.name] = min(port, links.get(other.name, port))
+            self._links[device.name][port or f"to {other.name}"] = other.name  # a bundle need not name its ports
         else:
             self._cables.add(Cable(other.name, other_port, device.name, port))
 

@@ -12,7 +12,7 @@ UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _UNKNOWN = r"\[?(?:N/A|Not Supported)\]?"
 BARE_ROW = (
     rf"(?:(?P<hostname>[\w.-]+), *)?(?P<clusteruuid>{UUID}|{_UNKNOWN}), *(?P<cliqueid>[0-9]+|{_UNKNOWN})"
-    r"(?:, *(?P<state>[^,\n]+)(?:, *(?P<status>[^,\n]+))?)?"
+    r"(?:,(?P<state>[^,\n]++)(?:,(?P<status>[^,\n]++))?)?"
 )
 _BARE_ROW = re.compile(BARE_ROW)
 _DAMAGED_ROW = re.compile(rf"(?:[\w.-]+, *)*[0-9a-f]{{8}}-[0-9a-f-]*(?:,.*)?|{UUID}.*")
