@@ -43,7 +43,7 @@ def test_a_domain_is_the_pair_of_uuid_and_clique():
     assert by_name(found, "domain") == {"a": f"{U1}.32766", "b": f"{U2}.32766", "c": f"{U1}.7"}
 
 
-@pytest.mark.parametrize("text", [TABLE, REPORT, REPORT + TABLE])
+@pytest.mark.parametrize("text", [TABLE, TABLE + ",,,\n", REPORT, REPORT + TABLE])
 def test_each_form_gives_the_domain_and_counts_gpus_once(text):
     expected = [Node("gpu1", domain=f"{U1}.7", gpus=2)]
     assert detected(text, host="gpu1").nodes == detected(prefixed("gpu1", text)).nodes == expected
@@ -93,6 +93,7 @@ def test_hosts_that_did_not_answer_make_it_incomplete():
         ([REPORT.removesuffix(GPU)], "1 of 2 GPUs"),
         ([REPORT[: REPORT.rindex("CliqueId")]], "cut short"),
         ([f"0: {U1}, 7\n"], "no usable host name"),
+        ([HEADER], "no fabric data"),
         (["No devices were found"], "no fabric data"),
     ],
 )

@@ -52,6 +52,7 @@ class Capture:
         self._waiting = [(number, text.strip()) for number, text in reversed(lines) if text.strip()]
         while self._waiting:
             self._read(*self._waiting.pop())
+        self.runs = [run for run in self.runs if run.gpus or not run.is_table]  # a header alone is no answer
         for run in self.runs:
             if run.count and 0 < len(run.gpus) < run.count:
                 raise self._refusal(f"the output is cut short: it has {len(run.gpus)} of {run.count} GPUs", None)
@@ -100,7 +101,8 @@ class Capture:
             cells = text.split(",")
             if len(cells) != len(columns):
                 raise self._refusal(f"this row has {len(cells)} columns, and its header {len(columns)}", number)
-            self._add(dict(zip(columns, cells, strict=True)), number)
+            if text.strip(", "):  # a spreadsheet writes an empty row as commas
+                self._add(dict(zip(columns, cells, strict=True)), number)
 
     def _add(self, values: dict[str, str], number: int) -> None:
         known = {key: "" if re.fullmatch(_UNKNOWN, value.strip()) else value.strip() for key, value in values.items()}

@@ -108,7 +108,7 @@ def _add(hosts: dict[str, Host], run: Run, prefix: str, option: str | None, file
         host = hosts[name]
         host.gpus.append(gpu)
         host.is_guessed |= not given
-        host.count = max(host.count, rows[name] if run.is_table and run.gpus else run.count or 0)
+        host.count = max(host.count, rows[name] if run.is_table else run.count or 0)
 
 
 def _domain(gpus: Sequence[Gpu]) -> tuple[str | None, str]:
