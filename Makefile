@@ -31,7 +31,7 @@ update-snapshots: generate .venv/.dev ## Accept a deliberate change of output
 	$(BIN)/pytest --snapshot-update tests/test_examples.py
 
 bench: .venv/.core
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python -m benchmarks.run
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Topoform needs Python 3.11 or later: set PYTHON")'
@@ -39,6 +39,7 @@ $(BIN)/python:
 
 .venv/.core: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
+	@$(BIN)/python -m compileall -q generator
 	@touch $@
 
 .venv/.dev: .venv/.core

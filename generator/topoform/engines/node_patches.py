@@ -1,11 +1,11 @@
 """Node labels as partial Nodes, with the annotations that keep Argo CD and Flux from harming the rest."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from zlib import crc32
 
 from topoform.engines.objects import kustomization
-from topoform.formats.yaml_writer import dump, scalar
+from topoform.formats.yaml_writer import scalar
 from topoform.model.artifact import HEADER, Artifact
 from topoform.plan import Plan
 from topoform.plan.nodes import Marks, NodesPlan
@@ -25,14 +25,12 @@ def render(plan: Plan) -> Iterator[Artifact]:
     if not nodes or nodes.config.delivery != "patch":
         return
     folders = unit_folders(nodes)
-    guards = _GUARDS | {GUARDED: ",".join(nodes.config.custom_keys()) or "true"}
+    guards = _entries("annotations", _GUARDS | {GUARDED: ",".join(nodes.config.custom_keys()) or "true"})
     bodies: dict[Marks, str] = {}
     documents: dict[int, list[str]] = defaultdict(list)
     for name, marks in nodes.marks.items():
         if marks not in bodies:
-            # An empty `labels` must stay: without the key, a client-side apply erases every label of the Node.
-            fields = {"labels": dict(sorted(marks.labels.items())), "annotations": guards | dict(marks.annotations)}
-            bodies[marks] = dump({"metadata": fields}).removeprefix("metadata:\n")
+            bodies[marks] = _entries("labels", marks.labels) + guards + _lines(marks.annotations)
         documents[crc32(name.encode()) % len(folders)] += (
             f"---\napiVersion: v1\nkind: Node\nmetadata:\n  name: {scalar(name)}\n",
             bodies[marks],
@@ -41,6 +39,15 @@ def render(plan: Plan) -> Iterator[Artifact]:
         yield kustomization(folder, ["nodes.yaml"] if unit in documents else [])
         if unit in documents:
             yield Artifact(f"{folder}/nodes.yaml", "".join([HEADER, *documents[unit]]))
+
+
+def _entries(field: str, values: Mapping[str, str]) -> str:
+    # An empty `labels` must stay: without the key, a client-side apply erases every label of the Node.
+    return f"  {field}:\n{_lines(values)}" if values else f"  {field}: {{}}\n"
+
+
+def _lines(values: Mapping[str, str]) -> str:
+    return "".join([f"    {scalar(key)}: {scalar(values[key])}\n" for key in sorted(values)])
 
 
 def unit_folders(nodes: NodesPlan) -> list[str]:

@@ -40,6 +40,4 @@ def render(plan: Plan) -> Iterator[Artifact]:
         PlacedNode(n.name, n.id, n.path, n.domain, n.sub_domain, n.gpus, n.kubernetes_name, n.absent)
         for n in plan.topology.nodes
     ]
-    yield Artifact(
-        FILE, dump_rows({"nodes": Rows(nodes), "findings": Rows(plan.findings), "plan": summary(plan)}).decode()
-    )
+    yield Artifact(FILE, dump_rows({"nodes": Rows(nodes), "findings": Rows(plan.findings), "plan": summary(plan)}))

@@ -6,10 +6,10 @@ must be quoted, and a hundred thousand Nodes must take well under a second.
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-_PLAIN = re.compile(r"(?:[A-Za-z/_]|--[A-Za-z])(?:[A-Za-z0-9_./=@-]|:(?=[A-Za-z0-9/]))*+")
+_PLAIN = re.compile(r"(?:[A-Za-z/]|--[A-Za-z])(?:[A-Za-z0-9_./=@-]++|:(?=[A-Za-z0-9/]))*+")
 _RETYPED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
 _BLOCK = re.compile(r"[!-~](?:[ -~]*+(?<! )\n)++(?<!\n\n)")
 _NOT_PRINTABLE = re.compile("[^ -~]")
@@ -32,7 +32,7 @@ def dump_all(values: Iterable[Any]) -> str:
 def scalar(value: Any) -> str:
     """A value on one line, which every YAML version reads back with the same type."""
     if isinstance(value, str):
-        if _PLAIN.fullmatch(value) and value[0] != "_" and value.lower() not in _RETYPED:
+        if _PLAIN.fullmatch(value) and (len(value) > 5 or value.lower() not in _RETYPED):
             return value
         return _NOT_PRINTABLE.sub(_escape, json.dumps(value, ensure_ascii=False))
     if isinstance(value, float) and "e" in repr(value) and "." not in repr(value):
@@ -46,16 +46,16 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def _is_nested(value: Any) -> bool:
-    return isinstance(value, Mapping | list | tuple) and len(value) > 0
+    return isinstance(value, (dict, list, tuple)) and len(value) > 0
 
 
 def _write(value: Any, lead: str, indent: str, lines: list[str]) -> None:
     """`lead` starts the first line, and `indent` the others."""
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         for key, item in value.items():
             if _is_nested(item):
                 lines.append(f"{lead}{scalar(key)}:")
-                inner = indent + "  " if isinstance(item, Mapping) else indent
+                inner = indent + "  " if isinstance(item, dict) else indent
                 _write(item, inner, inner, lines)
             else:
                 _write_leaf(item, f"{lead}{scalar(key)}: ", indent, lines)

@@ -10,5 +10,9 @@ class Artifact:
     """`path` is relative to the cluster's output folder. A `resource` is listed in its kustomization.yaml."""
 
     path: str
-    text: str
+    content: str | bytes
     resource: bool = False
+
+    @property
+    def data(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else self.content.encode()

@@ -31,9 +31,12 @@ def expand(expression: str) -> list[str]:
 
 def fold(names: Iterable[str]) -> str:
     """A hostlist of exactly `names`, the same for any order."""
+    distinct = set(names)
+    if len({name.rstrip(_DIGITS) for name in distinct}) == len(distinct):  # as with instance ids: nothing to fold
+        return ",".join(sorted(distinct))
     plain: list[str] = []
     numbered: dict[str, list[str]] = defaultdict(list)
-    for name in set(names):
+    for name in distinct:
         prefix = name.rstrip(_DIGITS)
         if 0 < len(name) - len(prefix) <= _MAX_DIGITS:
             numbered[prefix].append(name[len(prefix) :])

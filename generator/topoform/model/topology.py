@@ -1,6 +1,7 @@
 """The joined, checked topology that every output is rendered from."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,6 +12,8 @@ from topoform.model.finding import Finding, count
 from topoform.model.node import Node
 
 Path = tuple[str, ...]
+Place = tuple[Path, str | None, str | None]
+"""A path, an NVLink domain and a sub-domain."""
 
 
 class Vanished(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, order=True):
@@ -41,21 +44,26 @@ class Topology:
     """The platform's label key for the NVLink domain."""
 
     @cached_property
+    def places(self) -> dict[Place, list[Node]]:
+        """The nodes of each distinct place. Work per place, not per node, keeps large clusters quick."""
+        return group_by_place(self.nodes)
+
+    @cached_property
     def leaves(self) -> dict[Path, list[Node]]:
         """The nodes of each full path, in order of path."""
         found: dict[Path, list[Node]] = defaultdict(list)
-        for node in self.nodes:
-            found[node.path].append(node)
+        for (path, _, _), nodes in self.places.items():
+            found[path] += nodes
         return {path: found[path] for path in sorted(found) if path}
 
     @cached_property
-    def domains(self) -> dict[str, list[Node]]:
-        """The nodes of each NVLink domain, in order of name."""
-        found: dict[str, list[Node]] = defaultdict(list)
-        for node in self.nodes:
-            if node.domain:
-                found[node.domain].append(node)
-        return dict(sorted(found.items()))
+    def domains(self) -> dict[str, list[Place]]:
+        """The places of each NVLink domain, in order of name."""
+        found: dict[str, list[Place]] = defaultdict(list)
+        for place in self.places:
+            if place[1]:
+                found[place[1]].append(place)
+        return {domain: found[domain] for domain in sorted(found)}
 
     @cached_property
     def kubernetes_nodes(self) -> dict[str, Node]:
@@ -80,3 +88,10 @@ class Topology:
         if self.domains:
             parts.append(count(len(self.domains), "NVLink domain"))
         return ", ".join(parts)
+
+
+def group_by_place(nodes: Iterable[Node]) -> dict[Place, list[Node]]:
+    found: dict[Place, list[Node]] = defaultdict(list)
+    for node in nodes:
+        found[node.path, node.domain, node.sub_domain].append(node)
+    return dict(found)

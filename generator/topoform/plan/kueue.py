@@ -1,10 +1,11 @@
 """Decides Kueue's levels and flavors, and the quota that its nodes add up to."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 
 from topoform.inventory.kueue import Kueue
@@ -14,7 +15,7 @@ from topoform.model.finding import Finding, about
 from topoform.model.names import digest, domain_name, is_dns_label
 from topoform.model.node import Node
 from topoform.model.quantity import format_quantity, parse_quantity
-from topoform.plan.capacity import EFA, gpu_resource, is_rdma, offered
+from topoform.plan.capacity import EFA, by_capacity, gpu_resource, is_rdma, offered
 from topoform.plan.levels import Labeling
 
 MEMBER = "topoform/kueue"
@@ -47,20 +48,25 @@ class KueuePlan:
 
     def quota(self, flavor: Flavor, requested: Iterable[str]) -> dict[str, str]:
         """`requested` names resources that pods ask for. Kueue holds back a pod that asks for one with no quota."""
-        fabric = {name for node in self.nodes.values() for name in node.resources or () if is_rdma(name) or name == EFA}
+        fabric = {name for name in self._offered if is_rdma(name) or name == EFA}
         others = sorted({*fabric, *requested, *self.config.quota})
+        groups = by_capacity(flavor.nodes.values())
         names = dict.fromkeys(["cpu", "memory", gpu_resource(self.nodes.values()), *others])
-        return {name: self._amount(flavor, name) for name in names}
+        return {name: self._amount(groups, name) for name in names}
 
-    def _amount(self, flavor: Flavor, resource: str) -> str:
+    @cached_property
+    def _offered(self) -> set[str]:
+        return {name for node in self.nodes.values() if node.resources for name in node.resources}
+
+    def _amount(self, groups: Iterable[list[Node]], resource: str) -> str:
         if resource in self.config.quota:
-            share = Fraction(len(flavor.nodes), len(self.nodes))
+            share = Fraction(sum(map(len, groups)), len(self.nodes))
             total = parse_quantity(self.config.quota[resource])
             return format_quantity(total if share == 1 else int(total * share), resource)
-        if any(offered(node, resource) is None for node in flavor.nodes.values()):
+        amounts = [(offered(alike[0], resource), len(alike)) for alike in groups]
+        if any(amount is None for amount, _ in amounts):
             return _UNLIMITED.get(resource, "1000000000")  # Kueue still checks each Node's real room
-        amounts = Counter(offered(node, resource) or 0 for node in flavor.nodes.values())
-        return format_quantity(sum(amount * number for amount, number in amounts.items()), resource)
+        return format_quantity(sum(amount * number for amount, number in amounts if amount), resource)
 
 
 def plan_kueue(config: Kueue, free: Mapping[str, Node], labeling: Labeling) -> KueuePlan:
@@ -75,8 +81,7 @@ def plan_kueue(config: Kueue, free: Mapping[str, Node], labeling: Labeling) -> K
     foreign = {key: value for key, value in selector.items() if key != MEMBER or not labeling.delivered}
     chosen = labeling.select(pool, foreign, ("kueue", "flavorLabels")) if labeling.topology.has_node_list else pool
     levels = _levels(config, chosen.values(), labeling)
-    readers = [labeling.reader(key) for key in levels[:-1]]
-    usable = {name: node for name, node in chosen.items() if all(read(node) for read in readers)}
+    usable = labeling.having(chosen, levels[:-1])
     if not usable:
         raise bad_input(
             "no GPU node has both the flavor's labels and every level", "check flavorLabels and levels", key=("kueue",)
@@ -133,8 +138,9 @@ def _levels(config: Kueue, nodes: Collection[Node], labeling: Labeling) -> list[
         raise bad_input(
             "Kueue refuses these levels", f"list up to {_MAX_LEVELS}, each once, with {labels.HOSTNAME} last", key=key
         )
-    for wider, tighter in pairwise(keys[:-1]) if config.levels else ():
-        if _nests(nodes, labeling, wider, tighter) and not _nests(nodes, labeling, tighter, wider):
+    distinct = labeling.distinct(nodes) if config.levels else ()
+    for wider, tighter in pairwise(keys[:-1]):
+        if _nests(distinct, labeling, wider, tighter) and not _nests(distinct, labeling, tighter, wider):
             raise bad_input(f"{tighter} is wider than {wider}", "list the levels widest first", key=key)
     return keys
 
@@ -142,7 +148,7 @@ def _levels(config: Kueue, nodes: Collection[Node], labeling: Labeling) -> list[
 def _default_levels(nodes: Collection[Node], labeling: Labeling) -> list[str]:
     keys = [level.key for level in reversed(labeling.tiers)]
     domain = labeling.accelerator.key if labeling.accelerator else None
-    placed = [node for node in nodes if node.path or not keys]
+    placed = [node for node in labeling.distinct(nodes) if node.path or not keys]
     if domain and domain not in keys and (not keys or all(map(labeling.reader(domain), placed))):
         above = sum(_nests(placed, labeling, domain, key) for key in keys)
         if above == len(keys) or _nests(placed, labeling, keys[above], domain):

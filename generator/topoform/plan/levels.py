@@ -1,6 +1,6 @@
 """The labels that each Node has once our output is applied, and the levels that they make."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from topoform.formats.validation import suggest
@@ -48,6 +48,20 @@ class Labeling:
         if key == labels.HOSTNAME:
             return lambda node: node.label(key) or node.kubernetes_name or node.name.lower()
         return self._ours.get(key) or (lambda node: known_value(node, key) or None)
+
+    def distinct(self, nodes: Iterable[Node]) -> Collection[Node]:
+        """One node for each set of topology labels. Without a Node list, a node's place gives all that it has."""
+        if self.topology.has_node_list:
+            return list(nodes)
+        return {(node.path, node.domain, node.sub_domain): node for node in nodes}.values()
+
+    def having(self, nodes: Mapping[str, Node], keys: Iterable[str]) -> Mapping[str, Node]:
+        """Those of `nodes` that have a value for every key."""
+        for key in keys:
+            read = self.reader(key)
+            if key not in self._ours or not all(read(alike[0]) for alike in self.topology.places.values()):
+                nodes = {name: node for name, node in nodes.items() if read(node)}
+        return nodes
 
     def select(self, nodes: Mapping[str, Node], selector: Mapping[str, str], key: Key) -> Mapping[str, Node]:
         for label, value in selector.items():

@@ -8,7 +8,7 @@ from topoform.model import labels
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
-from topoform.model.names import is_subdomain
+from topoform.model.names import all_plain, is_subdomain
 from topoform.plan.levels import Labeling
 
 _UNIT_LIMIT = 1000
@@ -41,9 +41,10 @@ def plan_nodes(
     keys, columns = list(extra), [*extra.values(), specs]
     shared: dict[object, Marks] = {}
     marks: dict[str, Marks] = {}
-    for name, node in topology.kubernetes_nodes.items():
-        values = [column.get(name) for column in columns]
-        identity = (node.path, node.domain, node.sub_domain, *values)
+    nodes = topology.kubernetes_nodes
+    rows = zip(*(map(column.get, nodes) for column in columns), strict=True)
+    for (name, node), values in zip(nodes.items(), rows, strict=True):
+        identity = (node.path, node.domain, node.sub_domain, values)
         if (found := shared.get(identity)) is None:
             own = labeling.ours(node) | {key: value for key, value in zip(keys, values, strict=False) if value}
             annotations = {labels.SLINKY_SPEC: values[-1]} if values[-1] else {}
@@ -51,7 +52,11 @@ def plan_nodes(
             found = shared[identity] = Marks(own | marker, annotations, node.path[-1] if node.path else "")
         if found.labels:
             marks[name] = found
-    if invalid := [] if topology.has_node_list else [name for name in marks if not is_subdomain(name)]:
+    if (
+        invalid := []
+        if topology.has_node_list or all_plain(list(marks))
+        else [name for name in marks if not is_subdomain(name)]
+    ):
         message = f"{brief(invalid)} cannot be the name of a Kubernetes Node"
         raise bad_input(message, "add a kubernetes source, which gives the real names", key=("nodeLabels",))
     if leaving := [name for name in topology.released if name not in marks]:

@@ -33,6 +33,7 @@ def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topolog
     findings += [*places.findings, *selection_findings(chosen, others, config.nodes)]
     findings += _node_findings(places.nodes, config, placed=places.tiers > 0)
     left_out = {node.name for node in others}
+    findings += _unnamed(joined, left_out)
     return Topology(
         nodes=tuple(places.nodes),
         tiers=places.tiers,
@@ -65,12 +66,14 @@ def _node_findings(nodes: Sequence[Node], config: ClusterConfig, placed: bool) -
     yield from about(
         "absent", [n.name for n in nodes if n.absent], "absent from the fabric, and kept in place: {}", hint=hint
     )
-    if unnamed := [node.name for node in nodes if node.name == node.id and not node.kubernetes_name]:
-        hint = "add a Node list, a Slurm node list, or a table of name and id as a source"
-        if len(unnamed) < len(nodes):
-            yield from about("unnamed", unnamed, "no source names {}, so instance ids stand in", hint=hint)
-        else:
-            yield Finding("unnamed", "no source names any node, so instance ids stand in for all", hint=hint)
+
+
+def _unnamed(joined: Sequence[Node], left_out: set[str]) -> list[Finding]:
+    ids = [node.id or "" for node in joined if not node.name]
+    hint = "add a Node list, a Slurm node list, or a table of name and id as a source"
+    if len(ids) == len(joined):
+        return [Finding("unnamed", "no source names any node, so instance ids stand in for all", hint=hint)]
+    return about("unnamed", set(ids) - left_out, "no source names {}, so instance ids stand in", hint=hint)
 
 
 def _nothing_placed(nodes: Sequence[Node], has_node_list: bool) -> InputError:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from topoform.inventory.cluster import MAX_TIERS
 from topoform.model.errors import bad_input
-from topoform.model.finding import Finding, about
+from topoform.model.finding import Finding, about, count
 from topoform.model.names import domain_name, switch_name
 from topoform.model.node import Node
 from topoform.model.topology import Path, Vanished
@@ -24,7 +25,8 @@ class Places:
 
 def settle_places(nodes: list[Node], pinned: int | None, vanished: Sequence[Vanished]) -> Places:
     """Works on each distinct path once, since a large cluster has far fewer of those than nodes."""
-    given = {node.path for node in nodes} - {()}
+    places = set(map(attrgetter("path", "domain", "sub_domain"), nodes))
+    given = {path for path, _, _ in places if path}
     blank = blank_tiers(given)
     trimmed = {path: tuple(name for depth, name in enumerate(path) if depth not in blank) for path in given}
     filled = fill_upper_tiers(set(trimmed.values()))
@@ -45,11 +47,15 @@ def settle_places(nodes: list[Node], pinned: int | None, vanished: Sequence[Vani
             replace(n, path=final[own[n.name]] if n.name in own else changed[n.path]) if n.path in changed else n
             for n in nodes
         ]
-    return Places(_name_domains(nodes), tiers, [_name_vanished(group, final) for group in vanished], findings)
+    return Places(
+        _name_domains(nodes, {place[1:] for place in places}),
+        tiers,
+        [_name_vanished(group, final) for group in vanished],
+        findings,
+    )
 
 
-def _name_domains(nodes: list[Node]) -> list[Node]:
-    given = {(node.domain, node.sub_domain) for node in nodes}
+def _name_domains(nodes: list[Node], given: set[tuple[str | None, str | None]]) -> list[Node]:
     final = {
         (domain, sub): (domain_name(domain), _sub_domain(domain, sub)) if domain else (None, None)
         for domain, sub in given
@@ -96,8 +102,9 @@ def _findings(
     )
     yield from about("unknown-parent", guessed, "guessed at the upper switches of {}")
     if renamed := sorted({(raw[-1], name[-1]) for raw, name in final.items() if raw and raw[-1] != name[-1]}):
-        examples = ", ".join(f"{raw!r} is {name}" for raw, name in renamed[:5])
+        examples = ", ".join(f"{raw!r} is {name}" for raw, name in renamed[:2])
         message = (
-            f"renamed switches so that each name is valid and unique: {examples}{', …' if len(renamed) > 5 else ''}"
+            f"renamed {count(len(renamed), 'switch', 'switches')} so that each name is valid and unique: "
+            f"{examples}{', …' if len(renamed) > 2 else ''}"
         )
         yield Finding("switch-renamed", message, severity="note")

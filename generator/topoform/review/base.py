@@ -20,8 +20,8 @@ class Base:
         blob = self.blobs.get(cluster, {}).get(path)
         return _git(self.root, "cat-file", "blob", blob).stdout if blob else None
 
-    def holds(self, cluster: str, path: str, text: str) -> bool:
-        blob, data = self.blobs.get(cluster, {}).get(path, ""), text.encode()
+    def holds(self, cluster: str, path: str, data: bytes) -> bool:
+        blob = self.blobs.get(cluster, {}).get(path, "")
         digest = hashlib.new("sha256" if len(blob) == 64 else "sha1", b"blob %d\0" % len(data), usedforsecurity=False)
         digest.update(data)
         return digest.hexdigest() == blob

@@ -52,9 +52,9 @@ def effects(
         yield "GitOps", "changes what it syncs, or how"
 
 
-def restarted_sets(old: bytes | None, new: str) -> list[str]:
+def restarted_sets(old: bytes | None, new: bytes) -> list[str]:
     """The sets whose revision changes. LWS hashes each role's name and leaderWorkerTemplate, and nothing else."""
-    before, after = _templates((old or b"").decode(errors="replace")), _templates(new)
+    before, after = _templates((old or b"").decode(errors="replace")), _templates(new.decode())
     return [name for name in after if name in before and before[name] != after[name]]
 
 

@@ -67,18 +67,18 @@ def diff(repository: Repository, names: Sequence[str], ref: str) -> list[Cluster
     for name in live:
         with problems.caught():
             built = build(repository, name)
-            rendered = {artifact.path: artifact.text for artifact in built.artifacts}
+            rendered = {artifact.path: artifact.data for artifact in built.artifacts}
             diffs.append(_compare(base, name, rendered, built.plan.config.guard.max_change))
     problems.check()
     return diffs
 
 
-def _compare(base: Base, cluster: str, rendered: Mapping[str, str], max_change: float) -> ClusterDiff:
+def _compare(base: Base, cluster: str, rendered: Mapping[str, bytes], max_change: float) -> ClusterDiff:
     old = read_state(base.read(cluster, topology_json.FILE), f"{base.ref}:output/{cluster}")
     new = read_state(rendered.get(topology_json.FILE), cluster)
     owned = (base.read(cluster, MANIFEST) or b"").decode(errors="replace").splitlines()
     files = sorted(
-        {path for path, text in rendered.items() if not base.holds(cluster, path, text)}
+        {path for path, data in rendered.items() if not base.holds(cluster, path, data)}
         | set(owned).difference(rendered)
     )
     sets = [path for path in files if path.endswith(SET_FILE) and path in rendered]

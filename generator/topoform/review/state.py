@@ -78,7 +78,7 @@ class State:
         return {"nodes": len(present), "gpus": sum(node.gpus or 0 for node in present)}
 
 
-def read_state(data: bytes | str | None, where: str) -> State:
+def read_state(data: bytes | None, where: str) -> State:
     if data is None:
         return State()
     try:

@@ -47,7 +47,9 @@ def k8s(params: K8sParams, topology: Topology, site: Site) -> str:
             "no Node of the cluster has a known place", "check that the provider's names are the Nodes' names"
         )
     if not site.permissions.kubernetes:
-        return "".join(artifact.text for artifact in node_patches.render(plan) if artifact.path.endswith("nodes.yaml"))
+        return "".join(
+            artifact.data.decode() for artifact in node_patches.render(plan) if artifact.path.endswith("nodes.yaml")
+        )
     kube = connect(site)
     for node in kube.items("/api/v1/nodes"):
         name, have = node["metadata"]["name"], node["metadata"].get("labels") or {}

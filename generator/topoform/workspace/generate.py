@@ -66,6 +66,8 @@ def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) ->
     """Left as it is while any cluster is broken, since that cluster would drop out of it or have no files to sync."""
     if any(outcome.error for outcome in outcomes.values()):
         return
+    if not any(outcome.gitops for outcome in outcomes.values()) and not repository.output(FLEET).exists():
+        return
     try:
         settings = {
             name: outcomes[name].gitops if name in outcomes else repository.inventory(name).config.gitops

@@ -21,8 +21,8 @@ class Changes:
 def sync(folder: Path, artifacts: Sequence[Artifact], check: bool) -> Changes:
     """With `check`, only says what would change. With no artifacts, removes our files and the folder."""
     owned = read_manifest(folder)
-    rendered = {artifact.path: artifact.text for artifact in artifacts}
-    changed = {path: data for path, text in rendered.items() if not holds(folder / path, data := text.encode())}
+    rendered = {artifact.path: artifact for artifact in artifacts}
+    changed = {path: data for path, artifact in rendered.items() if not holds(folder / path, data := artifact.data)}
     stale = [path for path in sorted(owned - rendered.keys()) if (folder / path).is_file()]
     manifest = _manifest(rendered)
     if not rendered:
@@ -79,7 +79,8 @@ def read_manifest(folder: Path) -> set[str]:
 
 
 def _links(folder: Path, path: str) -> Iterator[Path]:
-    return (folder / parent for parent in PurePosixPath(path).parents[:-1] if (folder / parent).is_symlink())
+    parents = (folder / path[:end] for end, character in enumerate(path) if character == "/")
+    return filter(Path.is_symlink, parents)
 
 
 def _refuse_foreign(folder: Path, changed: Iterable[str], owned: set[str]) -> None:

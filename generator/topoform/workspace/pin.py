@@ -50,7 +50,7 @@ def with_settings(text: str, settings: Mapping[Key, Any]) -> str:
         parent = document
         for part in key[:-1]:
             parent = _own_mapping(parent, part, lambda found: _uses(document, found) > 1)
-        _set(parent, key[-1], _styled(value), last=parent is document)
+        _set(parent, key[-1], _styled(value), at_end=parent is document or not _ends_in_comment(parent))
     output = io.StringIO()
     editor.dump(document, output)
     return output.getvalue()
@@ -77,7 +77,7 @@ def _own_mapping(parent: CommentedMap, key: str | int, shared: Callable[[Comment
         own.fa.set_flow_style()
     if found is not None:
         own.ca.items.update(found.ca.items)
-    _set(parent, key, own, last=False)
+    _set(parent, key, own, at_end=not _ends_in_comment(parent))
     return own
 
 
@@ -87,11 +87,20 @@ def _uses(value: Any, target: CommentedMap) -> int:
     return (value is target) + sum(_uses(inner, target) for inner in (*value.values(), *value.merge))
 
 
-def _set(parent: CommentedMap, key: str | int, value: Any, last: bool) -> None:
-    if key in parent or last:
+def _set(parent: CommentedMap, key: str | int, value: Any, at_end: bool) -> None:
+    if key in parent or at_end:
         parent[key] = value
     else:  # at the end, it would land below the comment that heads the next section
         parent.insert(0, key, value)
+
+
+def _ends_in_comment(value: Any) -> bool:
+    """Whether a blank line or a comment line follows. It is stored with the last item before it."""
+    if not isinstance(value, CommentedMap | CommentedSeq) or not value or value.fa.flow_style():
+        return False
+    last = list(value)[-1] if isinstance(value, CommentedMap) else len(value) - 1
+    tokens = [token for token in value.ca.items.get(last, ()) if hasattr(token, "value")]
+    return any("\n" in token.value[:-1] for token in tokens) or _ends_in_comment(value[last])
 
 
 def _styled(value: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from topoform.engines.readme.map import draw_map
+from topoform.engines.readme.svg_map import draw_map
 from topoform.engines.serving.router import address
 from topoform.formats.markdown import escape, table
 from topoform.model.artifact import Artifact

@@ -47,6 +47,8 @@ class Board:
         return self._shared and any(map(self._on_node.get, names))
 
     def allows(self, claim: Claim) -> bool:
+        if not self._shared:
+            return claim.is_safe(claim.overlaps)
         others = self._overlapping(claim)
         return (
             claim.is_safe(Counter(other.option for other in others))

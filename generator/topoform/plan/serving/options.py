@@ -11,7 +11,7 @@ from topoform.inventory.cluster import ClusterConfig
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
 from topoform.model.node import Node
-from topoform.plan.capacity import offered, tolerates
+from topoform.plan.capacity import by_capacity, offered, tolerates
 from topoform.plan.kueue import KueuePlan
 from topoform.plan.levels import Labeling, Level
 from topoform.plan.serving.packing import Amounts, Bin, always_fits
@@ -38,10 +38,8 @@ class Option:
     ) -> None:
         self.workload, self.level = workload, level
         self.read = labeling.reader(level.key)
-        placed = {
-            role: {name: node for name, node in nodes.items() if self.read(node)} for role, nodes in hosts.items()
-        }
-        self.nodes = {name: node for nodes in placed.values() for name, node in nodes.items()}
+        placed = {role: labeling.having(nodes, [level.key]) for role, nodes in hosts.items()}
+        self.nodes = {**placed["prefill"], **placed["decode"]}
         nvlink = _is_nvlink(level, labeling) and not workload.by_group
         self.transport = choose_transport(
             workload, {role: (placed[role] or hosts[role]).values() for role in hosts}, nvlink
@@ -66,14 +64,16 @@ class Option:
             (tuple(pods.request.get(name, 0) for name in resources), pods.count * slices) for pods, slices in load
         )
         own = frozenset(index for index, (pods, _) in enumerate(load) if pods in self.pods)
-        alike: dict[tuple[int | None, object, frozenset[int]], list[Node]] = defaultdict(list)
-        for name in names:
-            node = self.nodes[name]
-            allowed = frozenset([index for index, (pods, _) in enumerate(load) if name in pods.hosts])
-            alike[node.gpus, node.resources and tuple(node.resources.items()), allowed].append(node)
+        parts: dict[frozenset[int], Collection[str]] = {frozenset(): names}  # the nodes, by the pods that they admit
+        for index, (pods, _) in enumerate(load):
+            for allowed, part in list(parts.items()):
+                parts[allowed | {index}] = [name for name in part if name in pods.hosts]
+                parts[allowed] = [name for name in part if name not in pods.hosts]
+            parts = {allowed: part for allowed, part in parts.items() if part}
         bins: Counter[Bin] = Counter()
-        for (_, _, allowed), nodes in alike.items():
-            bins[capacity(nodes[0], resources), allowed] += len(nodes)
+        for allowed, part in parts.items():
+            for alike in by_capacity(map(self.nodes.__getitem__, part)):
+                bins[capacity(alike[0], resources), allowed] += len(alike)
         return always_fits(frozenset(bins.items()), demand, own)
 
 
@@ -94,8 +94,8 @@ class Options:
             role.name: _hosts(workload, role, self.kueue.nodes if self.kueue else free, labeling)
             for role in workload.roles
         }
-        self.levels = self._levels(cluster)
         self._made: dict[Level, Option] = {}
+        self.levels = self._levels(cluster)
 
     def __iter__(self) -> Iterator[Option]:
         return map(self.at, self.levels)

@@ -7,7 +7,7 @@ from math import ceil
 
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
-from topoform.plan.capacity import EFA, GKE_NETWORK, is_rdma, offered
+from topoform.plan.capacity import EFA, GKE_NETWORK, is_rdma, tally
 from topoform.plan.serving.workload import Workload
 
 _MAX_DEVICES_A_GPU = 4  # a node that offers more is sharing its devices, and one unit gives a pod all of them
@@ -56,7 +56,7 @@ def choose_transport(workload: Workload, hosts: _Hosts, in_nvlink_domain: bool) 
 def _common_resources(hosts: _Hosts) -> set[str]:
     common = []
     for nodes in hosts.values():
-        counts = Counter(name for node in nodes for name in node.resources or ())
+        counts = Counter(name for node in nodes if node.resources for name in node.resources)
         common.append({name for name, number in counts.items() if number * 2 >= len(nodes)})
     return set.intersection(*common)
 
@@ -67,8 +67,8 @@ def _gke_networks(resources: Collection[str]) -> tuple[str, ...]:
 
 
 def _usual(nodes: Collection[Node], resource: str) -> int:
-    counts = Counter([offered(node, resource) or 0 for node in nodes])
-    return int(max(counts, key=lambda amount: (amount > 0, counts[amount], amount), default=0))
+    counts = {amount: number for amount, number in tally(nodes, resource).items() if amount}
+    return int(max(counts, key=lambda amount: (counts[amount], amount), default=0))
 
 
 def _devices(workload: Workload, hosts: _Hosts, resource: str) -> dict[str, int]:

@@ -1,16 +1,17 @@
 """Which nodes make a Slurm block, and what it is called."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from topoform.inventory.slurm import Layout
 from topoform.model.errors import InputError, Key, Problems, bad_input
 from topoform.model.names import domain_name, natural_key, tier_number
-from topoform.model.node import Node
 from topoform.model.topology import Path, Topology
 from topoform.plan.slurm.block_names import name_from_nodes
 from topoform.plan.slurm.layout import Block
+
+_LAST = "~"  # for an unknown switch: it sorts after every real name
 
 
 @dataclass
@@ -54,7 +55,7 @@ def cut_blocks(units: Sequence[Unit], base: int, key: Key, dynamic: bool) -> tup
     most = max(-(-len(unit.nodes) // base) for unit in units)
     split = most > 1 or len({unit.domain for unit in units}) < len(units)
     blocks = []
-    for unit in sorted(units, key=lambda unit: (unit.domain, natural_key(unit.name))):
+    for unit in sorted(units, key=lambda unit: (unit.domain, natural_key(unit.name) if split else ())):
         place = (*unit.path, unit.domain) if split else unit.path
         nodes = sorted(unit.nodes, key=natural_key) if len(unit.nodes) > base else unit.nodes
         # A dynamic node may still name a later piece of a domain that has shrunk.
@@ -71,21 +72,23 @@ def cut_blocks(units: Sequence[Unit], base: int, key: Key, dynamic: bool) -> tup
 
 
 def _domain_units(topology: Topology) -> Iterator[Unit]:
-    for domain, nodes in topology.domains.items():
-        path = _position(nodes, topology.tiers)
+    for domain, places in topology.domains.items():
         parts: dict[str | None, list[str]] = defaultdict(list)
-        for node in nodes:
-            parts[node.sub_domain].append(node.name)
-        yield from (Unit(part or domain, domain, path, names) for part, names in parts.items())
+        paths: dict[Path, int] = defaultdict(int)
+        for place in places:
+            path, _, sub_domain = place
+            parts[sub_domain] += [node.name for node in topology.places[place]]
+            paths[path] += len(topology.places[place])
+        paths.pop((), None)
+        position = _position(paths) if paths else (_LAST,) * topology.tiers
+        for part, names in parts.items():
+            yield Unit(part or domain, domain, position, names)
 
 
-def _position(nodes: Sequence[Node], tiers: int) -> Path:
+def _position(paths: Mapping[Path, int]) -> Path:
     """Where a domain stands: with two thirds of its nodes, so that one stray or lost node does not move it."""
-    paths = Counter([node.path for node in nodes if node.path])
-    if not paths:
-        return ("~",) * tiers  # after every real name
-    path, number = paths.most_common(1)[0]
-    return path if number * 3 >= paths.total() * 2 else min(paths)
+    most = max(paths, key=paths.__getitem__)
+    return most if paths[most] * 3 >= sum(paths.values()) * 2 else min(paths)
 
 
 def _switch_units(topology: Topology, depth: int) -> Iterator[Unit]:
@@ -102,7 +105,7 @@ def _vanished_units(topology: Topology, layout: Layout, live: Sequence[Unit], ke
     for group in topology.vanished:
         if group.kind in kinds and group.name not in divided:
             domain = group.domain or group.name
-            path = places.setdefault(domain, (*group.path, *("~",) * depth)[:depth])
+            path = places.setdefault(domain, (*group.path, *(_LAST,) * depth)[:depth])
             yield Unit(_last_name(layout, group.node, key) or group.name, domain, path, [])
 
 

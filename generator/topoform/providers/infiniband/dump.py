@@ -4,8 +4,10 @@ Each cable is printed from both ends, so we read the switches' end and use the o
 """
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from sys import intern
+from functools import cached_property
+from typing import Any
 
 from topoform.formats.text import line_at
 from topoform.model.errors import Problem, bad_input
@@ -20,14 +22,15 @@ _PROGRESS = re.compile(r"^DR path ", re.MULTILINE)
 _SWITCH = re.compile(r'\nSwitch[ \t]*\d+[ \t]*"S-(\w+)"[^"\n]*(?:"([^\n]*)")?')
 _NOT_SWITCH = re.compile(r'\n(?:Ca|Rt)[ \t]*\d+[ \t]*"')
 _ADAPTER = re.compile(r'\nCa[ \t]*\d+[ \t]*"H-(\w+)"')
-_TO_SWITCH = re.compile(r'\n\[(\d+)\][^"\n]*+"S-([^"]*+)"')
-_TO_ADAPTER = re.compile(r'\n\[(\d+)\][^"\n]*+"H-([^"]*+)"[^"\n]*+"([^\n]*)"')
-_EXTERNAL_PORT = re.compile(r"\n\[(\d+)\]\[ext (\d+)\]")
+_FAR_SWITCH = re.compile(r'"S-([^"]*+)"\[')
+_TO_SWITCH = re.compile(r'\n\[([^\]\n]++)\][^"\n]*+"S-([^"]*+)"')
+_TO_ADAPTER = re.compile(r'\n\[([^\]\n]++)\][^"\n]*+"H-([^"]*+)"[^"\n]*+"([^\n]*)"')
+_EXTERNAL_PORT = re.compile(r"\[(\d+)\]\[ext (\d+)\]")
 _SYSTEM = re.compile(r"sysimgguid=0x0*(\w*)")
 _WHOLE_PORT_LINE = re.compile(r'\n\[\d+\][^"\n]*"[^"\n]*"[^"\n]*"[^\n]*"')
 _END = r"(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-fA-F]{16})"
 _PORT_LINE = re.compile(rf"\s*{_END}(?:\s+\S+\s+\S+\s+-\s+{_END}\s*\(\s*'(.*?)' - '(.*)'\s*\)|\s+\S+\s+\S+\s+[^-\s].*)")
-_NO_ANSWER = ("bad status", "Connection timed out", "mad_rpc", "recv failed")
+_NO_ANSWER = ("bad status", "timed out", "mad_rpc")
 _AGAIN = "run ibnetdiscover again, and keep all of its output"
 
 
@@ -36,8 +39,8 @@ class Record:
     """One switch chip. `adapters` holds (port, GUID, description), and `links` maps a port to a switch's GUID."""
 
     description: str
-    links: dict[str, str] = field(default_factory=dict)
-    adapters: list[tuple[str, str, str]] = field(default_factory=list)
+    links: Mapping[str, str]
+    adapters: list[tuple[str, str, str]]
     system: str = ""
 
 
@@ -95,20 +98,41 @@ def _read_switch(text: str, header: re.Match[str], end: int) -> Record:
     if other := _NOT_SWITCH.search(text, start, end):
         end = other.start()
     body = text[start:end]
-    links = {intern(port): intern(guid) for port, guid in _TO_SWITCH.findall(body)}
-    adapters = _TO_ADAPTER.findall(body) if '"H-' in body else []
     if "[ext " in body:  # the number printed on a director's faceplate
-        outer = {port: f"{port} (ext {number})" for port, number in _EXTERNAL_PORT.findall(body)}
-        links = {outer.get(port, port): guid for port, guid in links.items()}
-        adapters = [(outer.get(port, port), guid, description) for port, guid, description in adapters]
+        body = _EXTERNAL_PORT.sub(r"[\1 (ext \2)]", body)
     preamble = text[max(header.start() - 250, 0) : header.start()].rpartition("vendid=")[2]
     system = _SYSTEM.search(preamble)
-    return Record(header[2] or "", links, adapters, system[1] if system else "")
+    adapters = _TO_ADAPTER.findall(body) if '"H-' in body else []
+    return Record(header[2] or "", _Links(body), adapters, system[1] if system else "")
+
+
+class _Links(Mapping[str, str]):
+    """A record's links. Most of a large dump is these, and their ports are read only if a finding needs them."""
+
+    def __init__(self, body: str) -> None:
+        self._body = body
+        self._far: list[str] = _FAR_SWITCH.findall(body)
+
+    @cached_property
+    def _by_port(self) -> dict[str, str]:
+        return dict(_TO_SWITCH.findall(self._body))
+
+    def values(self) -> Any:
+        return self._far
+
+    def __getitem__(self, port: str) -> str:
+        return self._by_port[port]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_port)
+
+    def __len__(self) -> int:
+        return len(self._far)
 
 
 def _missing_records(text: str, switches: dict[str, Record]) -> str:
     cabled = {guid for record in switches.values() for _, guid, _ in record.adapters}
-    listed = _ADAPTER.findall(text)
+    listed = _ADAPTER.findall(text, max(text.find("\nCa"), 0))
     missing = len(cabled.difference(listed))
     missing += len(set().union(*(record.links.values() for record in switches.values())) - switches.keys())
     if missing:
@@ -137,8 +161,8 @@ def _plug(found: dict[str, Record], near: tuple[str, str, str, str], far: tuple[
     (kind, port, guid, description), (far_kind, _, far_guid, far_description) = near, far
     if kind != "SW":
         return
-    record = found.setdefault(guid, Record(description))
+    record = found.setdefault(guid, Record(description, {}, []))
     if far_kind == "SW":
-        record.links[port] = far_guid
+        record.links = {**record.links, port: far_guid}
     elif far_kind == "CA" and (port, far_guid, far_description) not in record.adapters:
         record.adapters.append((port, far_guid, far_description))

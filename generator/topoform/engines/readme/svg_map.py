@@ -38,7 +38,7 @@ class _Cells:
 def draw_map(plan: Plan) -> str:
     cells = _cells(plan)
     sections: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for path in list(cells.nodes)[:_MAX_CELLS]:
+    for path in sorted(cells.nodes)[:_MAX_CELLS]:
         sections[path[:-2]][path[:-1]].append(path)
     lines, y = list(_legend(cells)), 48
     for above, boxes in sections.items():
@@ -73,8 +73,9 @@ def _cells(plan: Plan) -> _Cells:
         return node.path[:depth] if depth else (node.domain,) if node.domain else ()
 
     nodes: Counter[Path] = Counter()
-    for members in (topology.leaves if depth else topology.domains).values():
+    for members in topology.places.values():
         nodes[cell(members[0])] += len(members)
+    del nodes[()]
     serving: dict[Path, list[str]] = defaultdict(list)
     for entry in plan.serving:
         for one in entry.sets:

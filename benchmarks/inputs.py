@@ -1,0 +1,39 @@
+"""Large inputs, the same on every run. Usage: python -m benchmarks.inputs KIND NODES FILE"""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tests.support.fabric import Fabric, guid_of
+
+
+def infiniband(hosts: int) -> str:
+    """8 adapters a host, 32 hosts a unit, 4 units and 32 spines a pod, 32 uplinks a switch."""
+    return Fabric.fat_tree(pods=max(hosts // 128, 1), units=4, hosts=32, rails=8, spines=32, cores=32).dump()
+
+
+def _racks(nodes: int) -> Iterator[tuple[str, list[str], str]]:
+    """18 nodes a rack, 2 racks a leaf, 8 leaves a spine, 16 spines a root."""
+    for number in range(nodes):
+        rack = number // 18
+        path = [f"nn-0{guid_of(f'{size}/{rack // size}')}" for size in (256, 16, 2)]
+        yield f"gb-r{rack:04d}-n{number % 18 + 1:02d}", path, f"cb-0{guid_of(str(rack))}"
+
+
+def aws(nodes: int) -> str:
+    instances = [
+        {"InstanceId": f"i-0{guid_of(name)}", "InstanceType": "p6e-gb200.36xlarge", "NetworkNodes": path, "CapacityBlockId": domain}
+        for name, path, domain in _racks(nodes)
+    ]
+    return json.dumps({"Instances": instances}, indent=4)
+
+
+def table(nodes: int) -> str:
+    rows = (f"{name},{','.join(path)},{domain},4\n" for name, path, domain in _racks(nodes))
+    return "name,tier-2,tier-1,tier-0,domain,gpus\n" + "".join(rows)
+
+
+if __name__ == "__main__":
+    kind, count, file = sys.argv[1:]
+    Path(file).write_text({"infiniband": infiniband, "aws": aws, "table": table}[kind](int(count)))

@@ -1,0 +1,151 @@
+"""Whole-process CPU time and peak memory, each beside its baseline in the same run.
+
+Usage: python -m benchmarks.run [NAME...]
+"""
+
+import compileall
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TOPOFORM = str(Path(sys.executable).with_name("topoform"))
+ROUNDS = 5
+SPLIT_LINES = "import sys\nfor line in open(sys.argv[1]): line.split('\"')"
+LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
+BLOCKS = "slurm: {plugin: topology/block}\n"
+EVERYTHING = f"""{BLOCKS}slinky: {{}}
+nodeLabels: {{}}
+kueue: {{}}
+serving:
+  llama: {{model: example/llama, slices: 2, prefill: {{replicas: 2, gpus: 4}}, decode: {{nodes: 2, gpus: 4}}}}
+gitops: {{repo: "https://git.example.com/fleet.git"}}
+"""
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu: float
+    megabytes: float
+    wall: float
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: Usage
+    baseline: Usage
+    max_ratio: float | None = None
+    max_megabytes: float | None = None
+
+    @property
+    def holds(self) -> bool:
+        fast = self.max_ratio is None or self.ours.cpu <= self.max_ratio * self.baseline.cpu
+        return fast and (self.max_megabytes is None or self.ours.megabytes <= self.max_megabytes)
+
+
+def measure(*commands: Sequence[object]) -> Usage:
+    """The commands one after another: their time together, and the memory of the largest."""
+    cpu, peak, start = 0.0, 0, time.monotonic()
+    for command in commands:
+        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT)
+        _, status, used = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"failed: {' '.join(map(str, command))}")
+        cpu, peak = cpu + used.ru_utime + used.ru_stime, max(peak, used.ru_maxrss)
+    return Usage(cpu, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, time.monotonic() - start)
+
+
+def compare(ours: Callable[[], Usage], baseline: Callable[[], Usage], rounds: int = ROUNDS) -> list[Usage]:
+    """Medians of rounds in which the two take turns, so that a busy moment hits both."""
+    sides = zip(*((ours(), baseline()) for _ in range(rounds)), strict=True)
+    return [Usage(*(statistics.median(values) for values in zip(*(vars(run).values() for run in side), strict=True))) for side in sides]
+
+
+class Bench:
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+
+    def input(self, kind: str, nodes: int) -> Path:
+        """Made in another process: a child starts with its parent's peak memory."""
+        if not (file := self.scratch / f"{kind}-{nodes}").exists():
+            measure([sys.executable, "-m", "benchmarks.inputs", kind, nodes, file])
+        return file
+
+    def repository(self, kind: str, nodes: int, sections: str) -> Path:
+        root = Path(tempfile.mkdtemp(dir=self.scratch))
+        (root / "inventory/c").mkdir(parents=True)
+        (root / "inventory/c/cluster.yaml").write_text(f"sources: {{main: {{provider: {kind}}}}}\n{sections}")
+        measure([TOPOFORM, "-C", root, "snapshot", "--from", self.input(kind, nodes)])
+        return root
+
+    def generate(self, root: Path, *before: Sequence[object], clusters: Sequence[str] = ()) -> Callable[[], Usage]:
+        def run() -> Usage:
+            shutil.rmtree(root / "output", ignore_errors=True)
+            return measure(*before, [TOPOFORM, "-C", root, "generate", *clusters])
+
+        return run
+
+    def python(self, code: str, *arguments: object) -> Callable[[], Usage]:
+        return lambda: measure([sys.executable, "-c", code, *arguments])
+
+    def infiniband(self) -> Iterator[Row]:
+        dump, root = self.input("infiniband", 16384), self.repository("infiniband", 16384, "slurm: {}\n")
+        ours = self.generate(root, [TOPOFORM, "-C", root, "snapshot", "--from", dump])
+        yield Row("snapshot + generate, 16,384 InfiniBand hosts", *compare(ours, self.python(SPLIT_LINES, dump)), 5, 370)
+
+    def blocks(self) -> Iterator[Row]:
+        ours = self.generate(self.repository("aws", 100_000, BLOCKS))
+        yield Row("generate, blocks, 100,000 AWS nodes", *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))), 4.5, 250)
+
+    def everything(self) -> Iterator[Row]:
+        ours = self.generate(self.repository("table", 100_000, EVERYTHING))
+        yield Row("generate, every output, 100,000 nodes", *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))), 15, 500)
+
+    def examples(self) -> Iterator[Row]:
+        for folder in sorted((ROOT / "inventory").iterdir()):
+            root = Path(tempfile.mkdtemp(dir=self.scratch))
+            shutil.copytree(folder, root / "inventory" / folder.name)
+            yield Row(f"generate, example {folder.name}", *compare(self.generate(root), self.python("from pydantic import BaseModel"), 15), 4)
+
+    def scaling(self) -> Iterator[Row]:
+        large, small = (self.repository("table", nodes, EVERYTHING) for nodes in (100_000, 10_000))
+        yield Row("generate, 100,000 against 10,000 nodes", *compare(self.generate(large), self.generate(small)), 12)
+        for root in (large, small):
+            git = ["git", "-C", root, "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+            measure([*git, "init"], [*git, "add", "output"], [*git, "commit", "-m", "base"])
+            with (root / "inventory/c/cluster.yaml").open("a") as file:
+                file.write('nodes: {exclude: ["*-n07"]}\n')
+        diffs = [lambda root=root: measure([TOPOFORM, "-C", root, "diff"]) for root in (large, small)]
+        yield Row("diff, 100,000 against 10,000 nodes", *compare(*diffs), 12)
+
+    def fleet(self) -> Iterator[Row]:
+        root = self.repository("table", 1152, EVERYTHING)
+        for number in range(99):
+            shutil.copytree(root / "inventory/c", root / f"inventory/c{number}")
+        yield Row("generate, 100 clusters of 1,152 nodes against 1", *compare(self.generate(root), self.generate(root, clusters=["c"]), 3))
+
+
+def main() -> None:
+    compileall.compile_dir(ROOT / "generator", quiet=1)  # as an installed package is
+    print(f"{'work':50} {'CPU s':>7} {'wall s':>7} {'MB':>5} {'baseline s':>11} {'ratio':>6}  limit")
+    missed = False
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or ("infiniband", "blocks", "everything", "examples", "scaling", "fleet"):
+            for row in getattr(Bench(Path(scratch)), name)():
+                limits = ", ".join(f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit)
+                figures = f"{row.ours.cpu:7.2f} {row.ours.wall:7.2f} {row.ours.megabytes:5.0f} {row.baseline.cpu:11.3f}"
+                print(f"{row.work:50} {figures} {row.ours.cpu / row.baseline.cpu:6.1f}  {limits}{'' if row.holds else '  MISSED'}", flush=True)
+                missed |= not row.holds
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+# Written by Topoform. Change inventory/, not this file.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: topoform-aws-gb200-guard
+  namespace: argocd
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/fleet.git
+    targetRevision: main
+    path: output/aws-gb200/gitops/guard
+  destination:
+    name: aws-gb200
+  syncPolicy:
+    automated:
+      prune: false
+      selfHeal: true
+    syncOptions:
+    - ServerSideApply=true
+    - ApplyOutOfSyncOnly=true
+    - ClientSideApplyMigration=false
+    retry:
+      limit: 10
+      backoff:
+        duration: "10s"
+        factor: 2
+        maxDuration: "5m"
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: topoform-aws-gb200-nodes
+  namespace: argocd
+  annotations:
+    argocd.argoproj.io/sync-wave: "1"
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/fleet.git
+    targetRevision: main
+    path: output/aws-gb200/nodes
+  destination:
+    name: aws-gb200
+  syncPolicy:
+    automated:
+      prune: false
+      selfHeal: true
+    syncOptions:
+    - ServerSideApply=true
+    - ApplyOutOfSyncOnly=true
+    - ClientSideApplyMigration=false
+    retry:
+      limit: 10
+      backoff:
+        duration: "10s"
+        factor: 2
+        maxDuration: "5m"
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: topoform-aws-gb200-overlay
+  namespace: argocd
+  annotations:
+    argocd.argoproj.io/sync-wave: "3"
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/fleet.git
+    targetRevision: main
+    path: overlays/aws-gb200
+  destination:
+    name: aws-gb200
+  syncPolicy:
+    automated:
+      prune: true
+      selfHeal: true
+    syncOptions:
+    - ServerSideApply=true
+    - ApplyOutOfSyncOnly=true
+    - ClientSideApplyMigration=false
+    retry:
+      limit: 10
+      backoff:
+        duration: "10s"
+        factor: 2
+        maxDuration: "5m"

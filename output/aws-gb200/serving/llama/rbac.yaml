@@ -1,0 +1,34 @@
+# Written by Topoform. Change inventory/, not this file.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: llama-router
+  namespace: serving
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: llama-router
+  namespace: serving
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: llama-router
+  namespace: serving
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: llama-router
+subjects:
+- kind: ServiceAccount
+  name: llama-router
+  namespace: serving

@@ -1,0 +1,8 @@
+# Written by Topoform. Change inventory/, not this file.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- serving/deepseek/disaggregatedsets.yaml
+- serving/deepseek/rbac.yaml
+- serving/deepseek/routers.yaml
+- serving/deepseek/service.yaml
