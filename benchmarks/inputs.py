@@ -23,7 +23,12 @@ def _racks(nodes: int) -> Iterator[tuple[str, list[str], str]]:
 
 def aws(nodes: int) -> str:
     instances = [
-        {"InstanceId": f"i-0{guid_of(name)}", "InstanceType": "p6e-gb200.36xlarge", "NetworkNodes": path, "CapacityBlockId": domain}
+        {
+            "InstanceId": f"i-0{guid_of(name)}",
+            "InstanceType": "p6e-gb200.36xlarge",
+            "NetworkNodes": path,
+            "CapacityBlockId": domain,
+        }
         for name, path, domain in _racks(nodes)
     ]
     return json.dumps({"Instances": instances}, indent=4)

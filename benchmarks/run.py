@@ -55,7 +55,9 @@ def measure(*commands: Sequence[object]) -> Usage:
     """The commands one after another: their time together, and the memory of the largest."""
     cpu, peak, start = 0.0, 0, time.monotonic()
     for command in commands:
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT
+        )
         _, status, used = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"failed: {' '.join(map(str, command))}")
@@ -66,7 +68,10 @@ def measure(*commands: Sequence[object]) -> Usage:
 def compare(ours: Callable[[], Usage], baseline: Callable[[], Usage], rounds: int = ROUNDS) -> list[Usage]:
     """Medians of rounds in which the two take turns, so that a busy moment hits both."""
     sides = zip(*((ours(), baseline()) for _ in range(rounds)), strict=True)
-    return [Usage(*(statistics.median(values) for values in zip(*(vars(run).values() for run in side), strict=True))) for side in sides]
+    return [
+        Usage(*(statistics.median(values) for values in zip(*(vars(run).values() for run in side), strict=True)))
+        for side in sides
+    ]
 
 
 class Bench:
@@ -99,21 +104,37 @@ class Bench:
     def infiniband(self) -> Iterator[Row]:
         dump, root = self.input("infiniband", 16384), self.repository("infiniband", 16384, "slurm: {}\n")
         ours = self.generate(root, [TOPOFORM, "-C", root, "snapshot", "--from", dump])
-        yield Row("snapshot + generate, 16,384 InfiniBand hosts", *compare(ours, self.python(SPLIT_LINES, dump)), 5, 370)
+        yield Row(
+            "snapshot + generate, 16,384 InfiniBand hosts", *compare(ours, self.python(SPLIT_LINES, dump)), 5, 370
+        )
 
     def blocks(self) -> Iterator[Row]:
         ours = self.generate(self.repository("aws", 100_000, BLOCKS))
-        yield Row("generate, blocks, 100,000 AWS nodes", *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))), 4.5, 250)
+        yield Row(
+            "generate, blocks, 100,000 AWS nodes",
+            *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))),
+            4.5,
+            250,
+        )
 
     def everything(self) -> Iterator[Row]:
         ours = self.generate(self.repository("table", 100_000, EVERYTHING))
-        yield Row("generate, every output, 100,000 nodes", *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))), 15, 500)
+        yield Row(
+            "generate, every output, 100,000 nodes",
+            *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))),
+            15,
+            500,
+        )
 
     def examples(self) -> Iterator[Row]:
         for folder in sorted((ROOT / "inventory").iterdir()):
             root = Path(tempfile.mkdtemp(dir=self.scratch))
             shutil.copytree(folder, root / "inventory" / folder.name)
-            yield Row(f"generate, example {folder.name}", *compare(self.generate(root), self.python("from pydantic import BaseModel"), 15), 4)
+            yield Row(
+                f"generate, example {folder.name}",
+                *compare(self.generate(root), self.python("from pydantic import BaseModel"), 15),
+                4,
+            )
 
     def scaling(self) -> Iterator[Row]:
         large, small = (self.repository("table", nodes, EVERYTHING) for nodes in (100_000, 10_000))
@@ -130,7 +151,10 @@ class Bench:
         root = self.repository("table", 1152, EVERYTHING)
         for number in range(99):
             shutil.copytree(root / "inventory/c", root / f"inventory/c{number}")
-        yield Row("generate, 100 clusters of 1,152 nodes against 1", *compare(self.generate(root), self.generate(root, clusters=["c"]), 3))
+        yield Row(
+            "generate, 100 clusters of 1,152 nodes against 1",
+            *compare(self.generate(root), self.generate(root, clusters=["c"]), 3),
+        )
 
 
 def main() -> None:
@@ -140,9 +164,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or ("infiniband", "blocks", "everything", "examples", "scaling", "fleet"):
             for row in getattr(Bench(Path(scratch)), name)():
-                limits = ", ".join(f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit)
+                limits = ", ".join(
+                    f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit
+                )
                 figures = f"{row.ours.cpu:7.2f} {row.ours.wall:7.2f} {row.ours.megabytes:5.0f} {row.baseline.cpu:11.3f}"
-                print(f"{row.work:50} {figures} {row.ours.cpu / row.baseline.cpu:6.1f}  {limits}{'' if row.holds else '  MISSED'}", flush=True)
+                print(
+                    f"{row.work:50} {figures} {row.ours.cpu / row.baseline.cpu:6.1f} "
+                    f" {limits}{'' if row.holds else '  MISSED'}",
+                    flush=True,
+                )
                 missed |= not row.holds
     sys.exit(missed)
 

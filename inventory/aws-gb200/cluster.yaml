@@ -3,7 +3,7 @@
 apiVersion: topoform/v1
 kind: Cluster
 sources:
-  aws: {provider: aws, regions: [us-east-1]}
+  aws: {provider: aws}
   kubernetes: {provider: kubernetes}
 slurm:
   version: "25.11"

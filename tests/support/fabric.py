@@ -40,7 +40,7 @@ class Fabric:
         for unit in range(pods * units):
             leaves = [f"{prefix}leaf-{unit:03d}-{rail}" for rail in range(rails)]
             cabled |= {f"{prefix}gpu{unit * hosts + slot:05d}": leaves for slot in range(hosts)}
-            uplinks |= dict.fromkeys(leaves, [f"{prefix}spine-{unit // units:03d}-{n:02d}" for n in range(spines)])
+            uplinks |= {key: [f"{prefix}spine-{unit // units:03d}-{n:02d}" for n in range(spines)] for key in leaves}
         for pod in range(pods if pods > 1 else 0):
             for n in range(spines):
                 uplinks[f"{prefix}spine-{pod:03d}-{n:02d}"] = [f"{prefix}core-{n:02d}-{c:02d}" for c in range(cores)]
@@ -109,7 +109,8 @@ class Fabric:
             return f"{'SW' if self.devices[guid].kind == 'S' else 'CA'}     7 {port:2d} 0x{guid}"
 
         return "".join(
-            f"{end(guid, port)} 4x NDR - {end(far, far_port)} ( '{device.description}' - '{self.devices[far].description}' )\n"
+            f"{end(guid, port)} 4x NDR - {end(far, far_port)} ( '{device.description}' "
+            f"- '{self.devices[far].description}' )\n"
             for guid, device in self.devices.items()
             for port, (far, far_port) in device.ports.items()
         )
@@ -117,12 +118,18 @@ class Fabric:
     def _record(self, guid, device):
         lines = [f"vendid=0x2c9\ndevid=0x{'d2f2' if device.kind == 'S' else '1021'}\nsysimgguid=0x{guid}"]
         if device.kind == "S":
-            lines.append(f'switchguid=0x{guid}({guid})\nSwitch\t{max(65, *device.ports)} "S-{guid}"\t\t# "{device.description}" enhanced port 0 lid 12345 lmc 0')
+            lines.append(
+                f'switchguid=0x{guid}({guid})\nSwitch\t{max(65, *device.ports)} "S-{guid}"\t\t# '
+                f'"{device.description}" enhanced port 0 lid 12345 lmc 0'
+            )
         else:
             lines.append(f'caguid=0x{guid}\nCa\t{max(device.ports)} "H-{guid}"\t\t# "{device.description}"')
         for port, (far, far_port) in sorted(device.ports.items()):
             other = self.devices[far]
             near_guid, own_lid = (f"({guid}) ", "lid 23456 lmc 0 ") if device.kind == "H" else ("", "")
             far_guid = f"({far}) " if other.kind == "H" else ""
-            lines.append(f'[{port}]{near_guid}\t"{other.kind}-{far}"[{far_port}]{far_guid}\t\t# {own_lid}"{other.description}" lid 34567 4xNDR')
+            lines.append(
+                f'[{port}]{near_guid}\t"{other.kind}-{far}"[{far_port}]{far_guid}\t\t# '
+                f'{own_lid}"{other.description}" lid 34567 4xNDR'
+            )
         return "\n".join(lines) + "\n"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from msgspec import structs
 
@@ -14,21 +15,28 @@ from topoform.model.topology import Topology
 from topoform.plan.levels import Labeling
 from topoform.plan.slurm import SlurmPlan, plan_slurm
 from topoform.plan.slurm.layout import TREE, SlurmTopology, SwitchLine, require_release
-from topoform.plan.slurm.tree import own_leaf
+from topoform.plan.slurm.tree import UNPLACED, own_leaf
 
-# Always in the dynamic file, and used by no partition. A worker with no place registers here, because an empty value
-# can drain it, and a root of its own would be fatal to remove once it has a place.
-UNPLACED = SlurmTopology("unplaced", TREE, switches=[SwitchLine(("unplaced",))])
+# A worker that no topology holds registers here, since an empty value can drain it. No partition uses it.
+FALLBACK = SlurmTopology(UNPLACED, TREE, switches=[SwitchLine((UNPLACED,))])
 
 
 @dataclass(frozen=True)
 class SlinkyPlan:
     config: Slinky
-    slurm: SlurmPlan
+    listed: SlurmPlan
+    """With its node lists."""
     workers: Mapping[str, Node]
     specs: Mapping[str, str] = field(default_factory=dict)
     """In dynamic mode, the annotation of each worker Node."""
     findings: Sequence[Finding] = ()
+
+    @cached_property
+    def slurm(self) -> SlurmPlan:
+        """What the file holds."""
+        if self.config.mode == "static":
+            return self.listed
+        return replace(self.listed, topologies=list(map(_skeleton, self.listed.topologies)))
 
 
 def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topology, labeling: Labeling) -> SlinkyPlan:
@@ -43,7 +51,7 @@ def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topolo
         own = replace(topology, nodes=_machine_named(workers, config))
         return SlinkyPlan(config, plan_slurm(slurm, own, sizes=sizes), workers)
     require_release(slurm.version, "25.05", "Slinky's dynamic mode", ("slurm", "version"), "set `slinky.mode: static`")
-    if UNPLACED.name in slurm.topologies:
+    if FALLBACK.name in slurm.topologies:
         raise bad_input(
             "Slinky needs the topology name unplaced", "choose another", key=("slurm", "topologies", "unplaced")
         )
@@ -54,12 +62,15 @@ def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topolo
     )
     plan = plan_slurm(slurm, own, dynamic=True, sizes=sizes)
     places = _places(plan.topologies)
-    specs = {name: places.get(node.name) or f"unplaced:unplaced:{own_leaf(name)}" for name, node in workers.items()}
+    specs = {
+        name: places.get(node.name) or f"{FALLBACK.name}:{UNPLACED}:{own_leaf(name)}" for name, node in workers.items()
+    }
     lost = [node.name for node in workers.values() if node.name not in places]
     findings = about("slinky-unplaced", lost, "no tree or block holds {}, so Slinky registers them as unplaced", "note")
-    return SlinkyPlan(
-        config, replace(plan, topologies=[*map(_skeleton, plan.topologies), UNPLACED]), workers, specs, findings
-    )
+    # By the settings alone, and not by today's nodes: removing a topology that a node has named is fatal.
+    holds_all = any(one.plugin == TREE and not getattr(one, "nodes", ()) for one in slurm.layouts().values())
+    topologies = [*plan.topologies, *([] if holds_all else [FALLBACK])]
+    return SlinkyPlan(config, replace(plan, topologies=topologies), workers, specs, findings)
 
 
 def _machine_named(workers: Mapping[str, Node], config: Slinky) -> tuple[Node, ...]:

@@ -17,7 +17,7 @@ from topoform.model import labels
 from topoform.model.errors import ProviderError, bad_input
 from topoform.model.topology import Topology
 from topoform.plan import Plan, make_plan
-from topoform.plan.slinky import UNPLACED
+from topoform.plan.slinky import FALLBACK
 from topoform.plan.slurm import plan_slurm
 from topoform.providers.kube import Access, Kube
 from topoform.service.config import Site
@@ -100,12 +100,12 @@ def _slinky_file(params: SlinkyParams, section: Slurm, topology: Topology) -> tu
     if (params.use_dynamic_nodes or skeleton) and (
         dynamic := plan_with(topology, slurm=section, slinky=Slinky()).slinky
     ):
-        plan = dynamic.slurm if skeleton else replace(plan, topologies=[*plan.topologies, UNPLACED])
-        # topology.conf has no second topology for workers without a place.
+        plan = dynamic.slurm if skeleton else dynamic.listed
+        # topology.conf has no second topology for workers outside every block.
         specs = {
             name: spec
             for name, spec in dynamic.specs.items()
-            if params.use_dynamic_nodes and (as_yaml or not spec.startswith("unplaced:"))
+            if params.use_dynamic_nodes and (as_yaml or not spec.startswith(f"{FALLBACK.name}:"))
         }
     text = topology_text(replace(plan, as_yaml=as_yaml or bool(section.topologies)))
     check_size(len(text), static=not skeleton)

@@ -87,17 +87,18 @@ def _likely_port(own: Sequence[Cable], peers: Sequence[Cable]) -> str:
 
 def _dark_rails(tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path]) -> Iterator[Finding]:
     """When a leaf is off, its hosts agree with each other, and only the other groups show what they lack."""
-    adapters = {
-        group.id: frozenset([cable.adapter for host in group.members for cable in cables[host]])
-        for group in tree.tiers[0]
-    }
-    counts = Counter(adapters.values())
-    usual = max(counts, key=lambda names: (counts[names], len(names), sorted(names)))
+
+    def adapters(group: Group) -> set[str]:
+        return {cable.adapter for host in group.members for cable in cables[host]}
+
+    sizes = Counter(len(group.switches) for group in tree.tiers[0])
+    usual = max(sizes, key=lambda size: (sizes[size], size))
     for group in tree.tiers[0]:
-        if adapters[group.id] < usual and len(adapters[group.id]) * 2 >= len(usual):
-            leaf, lacking = paths[group.members[0]][-1], brief(usual - adapters[group.id])
-            message = (
-                f"group {leaf} has no cable from {lacking} on its {count(len(group.members), 'host')}: "
-                f"{brief(group.members)}"
-            )
+        # With far fewer leaves, it is another kind of host.
+        if 0 < usual - len(group.switches) <= max(usual // 4, 1) and group.members[0] not in tree.on_spines:
+            own = adapters(group)
+            whole = (adapters(other) for other in tree.tiers[0] if len(other.switches) == usual)
+            lacking = next((f", and no cable from {brief(names - own)}" for names in whole if own < names), "")
+            leaves = f"{count(len(group.switches), 'leaf', 'leaves')} where most have {usual}"
+            message = f"group {paths[group.members[0]][-1]} has {leaves}{lacking}: {brief(group.members)}"
             yield Finding("missing-rail", message, tuple(group.members), hint="check whether that rail's leaf is off")

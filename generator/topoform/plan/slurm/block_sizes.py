@@ -1,7 +1,7 @@
 """The block topology as a whole: its sizes, what the release can load, and what jobs it would strand."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from topoform.inventory.slurm import Layout
 from topoform.model.errors import Key
@@ -23,7 +23,7 @@ def plan_blocks(
     base = layout.block_sizes[0] if layout.block_sizes else max(len(unit.nodes) for unit in units)
     blocks, split = cut_blocks(units, base, key, dynamic)
     spans = [size // base for size in layout.block_sizes] or infer_spans(blocks, split, version >= _EMPTY_BLOCKS)
-    arranged = arrange(blocks, spans)
+    arranged = arrange(blocks, spans, split)
     if short := [block.name for block in blocks if len(block.nodes) < base]:
         what = f"a block with fewer than {base} nodes ({brief(short)})"
         require_release(version, _EMPTY_BLOCKS, what, ("slurm", "version"), "complete it or leave its nodes out")
@@ -50,9 +50,16 @@ def _stranded_jobs(blocks: Sequence[Block], spans: Sequence[int], base: int) -> 
     """A job must fit in one group of the smallest size that is not below its own."""
     counts = [len(block.nodes) for block in blocks]
     for smaller, span in pairwise([0, *spans]):
-        most = max(sum(counts[start : start + span]) for start in range(0, len(counts), span))
+        groups = (counts[start : start + span] for start in range(0, len(counts), span))
+        most = max(_largest_job(group, smaller, base) for group in groups) if smaller else max(counts)
         low, high = max(most, smaller * base) + 1, min(span * base, sum(counts))
         if low <= high:
             jobs = f"{low} to {high}" if low < high else str(low)
-            message = f"a job of {jobs} nodes cannot start: the fullest group of size {span * base} has {most}"
+            message = f"a job of {jobs} nodes cannot start: no group of size {span * base} takes more than {most}"
             yield Finding("stranded-job-size", message, hint="submit it with --segment, or change blockSizes")
+
+
+def _largest_job(counts: Sequence[int], smaller: int, base: int) -> int:
+    """Within its group, a job may use no more of the next smaller groups than it would if they were full."""
+    parts = sorted((sum(counts[start : start + smaller]) for start in range(0, len(counts), smaller)), reverse=True)
+    return max((total for used, total in enumerate(accumulate(parts)) if total > used * smaller * base), default=0)

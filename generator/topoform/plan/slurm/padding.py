@@ -1,6 +1,6 @@
 """Lines blocks up with switches. Slurm groups blocks by position alone: 2, 4, 8 … in a row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import median_high
 
 from topoform.inventory.slurm import MAX_DOUBLINGS
@@ -12,9 +12,11 @@ Slots = list[Block | None]
 _Tier = dict[tuple[str, ...], Slots]
 
 
-def arrange(blocks: Sequence[Block], spans: Sequence[int]) -> list[Block]:
+def arrange(blocks: Sequence[Block], spans: Sequence[int], split_domains: bool) -> list[Block]:
     """`blocks` in network order, padded. `spans` are the block sizes, counted in blocks."""
     tier = _lowest_tier(blocks)
+    if split_domains:
+        tier = _pack(tier, spans, max)
     while () not in tier:
         tier = _pack(tier, spans)
     slots = tier[()]
@@ -31,12 +33,13 @@ def infer_spans(blocks: Sequence[Block], split_domains: bool, may_pad: bool) -> 
     spans = [1]
     tier = _lowest_tier(blocks)
     if split_domains:  # but a domain must be one group, whatever the padding
-        spans.append(1 << (max(map(len, tier.values())) - 1).bit_length())
+        spans.append(min(_doubling_above(max(map(len, tier.values()))), 1 << MAX_DOUBLINGS))
+        tier = _pack(tier, spans, max)
     while len(tier) > 1:
         span = 1 << min(median_high(map(len, tier.values())).bit_length() - 1, MAX_DOUBLINGS)
         while span > spans[-1] and not any(_has_full_group(slots, span) for slots in tier.values()):
             span //= 2
-        if span > spans[-1] and (may_pad or len(arrange(blocks, [*spans, span])) == len(blocks)):
+        if span > spans[-1] and (may_pad or len(arrange(blocks, [*spans, span], split_domains)) == len(blocks)):
             spans.append(span)
         tier = _pack(tier, spans)
     return sorted(set(spans))
@@ -49,14 +52,14 @@ def _lowest_tier(blocks: Sequence[Block]) -> _Tier:
     return tier
 
 
-def _pack(tier: _Tier, spans: Sequence[int]) -> _Tier:
+def _pack(tier: _Tier, spans: Sequence[int], typical: Callable[[list[int]], int] = median_high) -> _Tier:
     """The next tier up, with the switches of this one laid out inside their parents."""
-    usual = median_high(map(len, tier.values()))
+    usual = typical([len(slots) for slots in tier.values()])
     parents: _Tier = {}
     for place, slots in tier.items():
         row = parents.setdefault(place[:-1], [])
-        # The switch shares no group that it, or a usual switch of its tier, could fill.
-        whole = max(span for span in spans if span <= max(len(slots), usual))
+        # The switch shares no group that it, or a usual switch of its tier, could fill more than half of.
+        whole = max(span for span in spans if span <= _doubling_above(max(len(slots), usual)))
         _pad(row, whole)
         # And no group that could hold it cuts it in two.
         holding = min((span for span in spans if span >= len(slots)), default=0)
@@ -65,6 +68,10 @@ def _pack(tier: _Tier, spans: Sequence[int]) -> _Tier:
         row += slots
         _pad(row, whole)
     return parents
+
+
+def _doubling_above(length: int) -> int:
+    return 1 << (length - 1).bit_length()
 
 
 def _pad(row: Slots, span: int) -> None:

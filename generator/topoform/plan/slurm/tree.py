@@ -13,6 +13,7 @@ from topoform.model.topology import Path, Topology
 from topoform.plan.slurm.layout import SwitchLine
 
 COMMON_ROOT = "common-root"
+UNPLACED = "unplaced"
 
 
 def plan_tree(
@@ -25,12 +26,11 @@ def plan_tree(
         leaves[tuple(path[depth] for depth in kept)] += [node.name for node in nodes]
     findings = list(_findings(topology, leaves, layout))
     taken = {name for path in leaves for name in path}
-    for name, hosts in _beside_the_fabric(topology, extra, dynamic):
-        if name in taken or (layout.common_root and name == COMMON_ROOT):
-            raise bad_input(
-                f"there is already a switch named {name}", "choose another name", key=("slurm", "extraLeaves", name)
-            )
-        leaves[(name,)] = list(hosts)
+    for path, hosts in _beside_the_fabric(topology, extra, dynamic):
+        if path[-1] in taken or path in leaves or (layout.common_root and path[-1] == COMMON_ROOT):
+            message = f"there is already a switch named {path[-1]}"
+            raise bad_input(message, "rename one of them", key=("slurm", "extraLeaves", path[-1]))
+        leaves[path] = list(hosts)
     if not leaves:
         hint = "add a source that knows the network, or set `plugin: topology/block` to use the NVLink domains"
         raise bad_input("a tree was asked for, and none of its nodes has a switch", hint, key=key)
@@ -80,15 +80,19 @@ def _kept_depths(topology: Topology, layout: Layout, key: Key) -> list[int]:
 
 def _beside_the_fabric(
     topology: Topology, extra: Mapping[str, Sequence[str]], dynamic: bool
-) -> Iterator[tuple[str, Sequence[str]]]:
-    yield from ((name, hosts) for name, hosts in extra.items() if hosts or dynamic)
+) -> Iterator[tuple[Path, Sequence[str]]]:
+    yield from (((name,), hosts) for name, hosts in extra.items() if hosts or dynamic)
+    # A root that a registered node names can never be removed safely, so there the unplaced share a lasting one.
+    above = (UNPLACED,) if dynamic else ()
     if dynamic:
         live = {name for path in topology.leaves for name in path} | extra.keys()
-        yield from ((name, ()) for name in {g.name for g in topology.vanished if g.kind == "root"} - live)
-    elif topology.leaves:
-        # Alone under a leaf, a node still gets one-node jobs, and is nobody's neighbour.
-        given = {host for hosts in extra.values() for host in hosts}
-        yield from ((own_leaf(n.name), [n.name]) for n in topology.nodes if not n.path and n.name not in given)
+        gone = {group.name for group in topology.vanished if group.kind == "root"} - live
+        yield from (((name,), ()) for name in {UNPLACED, *gone})
+    # Alone under a leaf, a node still gets jobs, and is nobody's neighbour.
+    given = {host for hosts in extra.values() for host in hosts}
+    for node in topology.nodes if topology.leaves or dynamic else ():
+        if not node.path and node.name not in given:
+            yield (*above, own_leaf(node.name)), [node.name]
 
 
 def _lines(leaves: Mapping[Path, Sequence[str]]) -> list[SwitchLine]:

@@ -132,13 +132,15 @@ class _Links(Mapping[str, str]):
 
 def _missing_records(text: str, switches: dict[str, Record]) -> str:
     cabled = {guid for record in switches.values() for _, guid, _ in record.adapters}
-    listed = _ADAPTER.findall(text, max(text.find("\nCa"), 0))
-    missing = len(cabled.difference(listed))
+    missing = max(len(cabled) - text.count("\nCa", max(text.find("\nCa"), 0)), 0)
     missing += len(set().union(*(record.links.values() for record in switches.values())) - switches.keys())
     if missing:
         return f"no record for {count(missing, 'device')} that a cable leads to"
-    if listed and listed[-1] in cabled and not _WHOLE_PORT_LINE.search(text, text.rindex("\nCa")):
-        return "its last record is not whole"
+    if cabled:
+        start = text.rindex("\nCa")
+        last = _ADAPTER.match(text, start)
+        if not last or (last[1] in cabled and not _WHOLE_PORT_LINE.search(text, start)):
+            return "its last record is not whole"
     return ""
 
 

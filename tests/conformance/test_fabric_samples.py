@@ -1,0 +1,145 @@
+"""Real captures, with the counts that an independent parser gave for them."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from tests.support.fabric import Fabric
+from tests.support.faults import FAULTS, check_fault
+from tests.support.outside import missing, program, run, running, sample, wait_for
+from tests.support.repo import COMMAND, Repo, entry
+from topoform.model.hostlist import expand
+
+SELENE, GB200 = ("ibnetdiscover/selene-compute-2021.txt", "luna-*"), ("ibnetdiscover/gb200-ndr-2025.txt", "*dgx*")
+
+
+def started(repo, *files, flags=()):
+    repo.run("init", "c", *(word for file in files for word in ("--from", sample(file))), *flags)
+    return repo.generate()
+
+
+def sizes(groups):
+    return sorted(map(len, groups), reverse=True)
+
+
+def test_selene(repo):
+    started(repo, SELENE[0], flags=["--include", SELENE[1]])
+    assert (len(repo.groups()), sizes(repo.groups(1)), sizes(repo.groups(0))) == (25, [135, 132, 122, 69], [458])
+    assert [finding["code"] for finding in repo.findings()] == ["not-selected"]
+
+
+def test_gb200(repo):
+    started(repo, GB200[0], flags=["--include", GB200[1]])
+    assert (sizes(repo.groups()), sizes(repo.groups(0))) == ([18, 18, 17, 16, 15, 14, 11, 10], [119])
+
+
+@pytest.mark.parametrize(("file", "pattern"), [SELENE, GB200])
+def test_other_hosts_regroup_no_compute_host(tmp_path, file, pattern):
+    chosen, whole = (
+        started(Repo(tmp_path / "a"), file, flags=["--include", pattern]),
+        started(Repo(tmp_path / "b"), file),
+    )
+    assert chosen.paths().items() <= whole.paths().items()
+    assert len(whole.groups(0)) == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        (SELENE[0], [*[20] * 5, *[19] * 10, *[18] * 4, 17, 17, 17, 16, 15, 14, 5, 4, 2]),
+        ("ibnetdiscover/stage-2014.txt", [24, 24, 24, 24, 24, 22, 2]),
+        ("ibnetdiscover/two-hosts-2009.txt", [2]),
+        ("ibnetdiscover/ufm-lab-2021.txt", [5]),
+        ("ibnetdiscover-ports/exporter-test.txt", [2, 1]),
+        ("ibnetdiscover-ports/plafrim-2016.txt", [27, 26, 18, 17, 16, 15, 6]),
+    ],
+)
+def test_leaf_groups(repo, file, expected):
+    assert sizes(started(repo, file).groups()) == expected
+
+
+def test_a_dump_with_a_mute_port_needs_allow_incomplete(repo):
+    file = "ibnetdiscover/loopback-cables-2016.txt"
+    assert "did not answer" in repo.refused("init", "c", "--from", sample(file))
+    assert sizes(started(repo, file, flags=["--allow-incomplete"]).groups()) == [3, 2]
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [
+        ("ibnetdiscover/port-down-2025.txt", "local port is down"),
+        ("ibnetdiscover/manpage-grouped-2007.txt", "no adapter has a host name (5 adapter"),
+        ("ibnetdiscover/x5.txt", "no adapter has a host name (89 adapter"),
+        ("ibnetdiscover-ports/exporter-test3.txt", "no cable"),
+    ],
+)
+def test_a_dump_without_hosts_is_refused_with_the_cause(repo, file, cause):
+    assert cause in repo.refused("init", "c", "--from", sample(file))
+
+
+def test_x5_with_its_map_has_the_leaves_of_the_sites_own_file(repo):
+    started(repo, "ibnetdiscover/x5.txt", "ibnetdiscover/x5.guid-map.txt")
+    theirs = map(expand, re.findall(r" Nodes=(\S+)", sample("topology-conf/x5.conf").read_text()))
+    assert repo.groups() == sorted(sorted(name for name in leaf if not name.startswith("H-")) for leaf in theirs)
+    assert repo.messages("unnamed-adapter").count("(0x") == 3
+
+
+@pytest.mark.parametrize(("file", "pattern"), [SELENE, GB200])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_a_real_fabric_changes_no_applied_file(repo, file, pattern, fault):
+    started(repo, file, flags=["--include", pattern]).generate(nodeLabels={})
+    check_fault(repo, Fabric.read(sample(file).read_text()), fault, Random(4), trials=5)
+
+
+def test_eks_gives_every_family_of_artifacts(repo):
+    started(repo, "aws/eks-gpu-16.topology.json", "k8s-nodes/eks-gpu-16.json")
+    assert sizes(repo.groups()) == [5, 5, 4, 2]
+    assert all(name.endswith(".ec2.internal") for name in repo.paths())
+    repo.generate(slinky={}, kueue={}, serving={"m": entry()})
+    assert {path.partition("/")[0] for path in repo.files()} >= {"slurm", "nodes", "slinky", "kueue", "serving"}
+
+
+def test_gke_without_network_labels_is_placed_on_its_node_pool(repo):
+    file, key = "k8s-nodes/gke-gpu-4.json", "cloud.google.com/gke-nodepool"
+    assert f"--level {key}" in repo.refused("init", "c", "--from", sample(file))
+    started(repo, file, flags=["--level", key]).generate(serving={"m": {"model": "x"}})
+    assert repo.sets()[0]["spec"]["placementPolicy"]["topology"] == key
+
+
+def test_the_real_ibnetdiscover_on_a_simulated_fabric(repo):
+    library = next(Path("/usr/lib").glob("*/umad2sim/libumad2sim.so"), None) or missing("libumad2sim")
+    fabric = Fabric.fat_tree(pods=2, units=2, hosts=3, rails=2, spines=2)
+    blocks = [
+        f'{"Switch" if device.kind == "S" else "Ca"}\t{max(device.ports)} "{guid}"\t# "{device.description}"\n'
+        + "".join(f'[{port}]\t"{far}"[{far_port}]\n' for port, (far, far_port) in device.ports.items())
+        for guid, device in fabric.devices.items()
+    ]
+    net, log = repo.file("fabric.net", "\n".join(blocks)), repo.root / "ibsim.log"
+    socket = {"IBSIM_SOCKNAME": Path(tempfile.mktemp()).name}
+    tool = f"SIM_HOST={fabric.adapter('gpu00000 mlx5_0')} LD_PRELOAD={library} exec {program('ibnetdiscover')}"
+    repo.file("bin/ibnetdiscover", f'#!/bin/sh\n{tool} "$@"\n').chmod(0o755)
+    repo.configure(sources={"ib": {"provider": "infiniband"}}, slurm={})
+
+    def snapshot(command=None):
+        if command:
+            prompts = log.read_text().count("sim>")
+            simulator.stdin.write(f"{command}\n".encode())
+            simulator.stdin.flush()
+            wait_for(lambda: log.read_text().count("sim>") > prompts, command)
+        return run(*COMMAND, "snapshot", cwd=repo.root, env=socket | {"PATH": f"{repo.root}/bin"}, check=False)
+
+    with running(
+        program("stdbuf"), "-o0", program("ibsim"), "-s", net, log=log, env=socket, stdin=subprocess.PIPE
+    ) as simulator:
+        wait_for(lambda: "sim>" in log.read_text(), "ibsim")
+        assert snapshot().returncode == 0
+        applied = repo.generate().applied()
+        assert (sizes(repo.groups()), sizes(repo.groups(1))) == ([3] * 4, [6, 6])
+        assert "no cable from mlx5_1" in snapshot(f'Unlink "{fabric.adapter("gpu00004 mlx5_1")}"[1]').stderr
+        assert repo.generate().applied() == applied
+        mute = snapshot(f'Error "{fabric.switch("leaf-003-0")}" 100')
+        assert (mute.returncode, "incomplete" in mute.stderr) == (2, True)

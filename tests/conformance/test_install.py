@@ -1,0 +1,19 @@
+"""Topoform as users install it: outside the checkout, with no extra."""
+
+import sys
+
+import pytest
+
+from tests.support.docs import follow_readme
+from tests.support.fabric import Fabric
+from tests.support.outside import ROOT, run
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_installed_copy_follows_the_readme(repo, tmp_path, way):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip = [tmp_path / "venv/bin/pip", "--quiet"]
+    if way == "wheel":
+        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+    run(*pip, "install", next(tmp_path.glob("*.whl")) if way == "wheel" else f"git+file://{ROOT}")
+    assert "Nodes=gpu[00000-00005]" in follow_readme(repo, tmp_path / "venv/bin", Fabric.fat_tree().dump())

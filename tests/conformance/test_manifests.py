@@ -1,0 +1,154 @@
+"""kustomize builds what we render, and a real API server accepts it under strict validation."""
+
+import pytest
+import yaml
+
+from tests.support.outside import ROOT, program, run, sample, shared
+from tests.support.repo import entry, node, node_list, racks, templates
+
+# NVIDIA's own definition is not among the shared CRDs, so ComputeDomains are accepted unchecked.
+COMPUTE_DOMAIN = """
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: computedomains.resource.nvidia.com}
+spec:
+  group: resource.nvidia.com
+  scope: Namespaced
+  names: {kind: ComputeDomain, plural: computedomains}
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+"""
+OFFERED = {"rdma/ib": "8", "vpc.amazonaws.com/efa": "8", "networking.gke.io.networks/rdma-0": "1"}
+TRANSPORTS = ("tcp", "rdma", "efa", "gke", "nvlink")
+
+
+def built(folder):
+    return [one for one in yaml.safe_load_all(run(program("kustomize"), "build", folder).stdout) if one]
+
+
+def accepts(kube, objects):
+    """Pods are made from the templates too, since a CRD checks far less of a pod than the API server does."""
+    pods = [
+        {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": template["metadata"] | {"name": "-".join((one["metadata"]["name"], *key))},
+            "spec": template["spec"],
+        }
+        for one in objects
+        if one["kind"] == "DisaggregatedSet"
+        for key, template in templates(one).items()
+    ]
+    if objects:
+        assert len(kube.apply([*objects, *pods], "--dry-run=server").stdout.splitlines()) == len(objects) + len(pods)
+
+
+def follow(kube, root, objects):
+    """Validates `objects`, and all that they tell Argo CD or Flux to apply. Returns the paths that were named."""
+    accepts(kube, objects)
+    paths = set()
+    for spec in (one["spec"] for one in objects if one["kind"] in ("Application", "Kustomization")):
+        for file in (
+            file for source in spec.get("sources", ()) for file in source.get("helm", {}).get("valueFiles", ())
+        ):
+            assert (root / file.removeprefix("$topoform/")).is_file()
+        if path := spec.get("path") or spec.get("source", {}).get("path"):
+            paths |= {path.removeprefix("./"), *follow(kube, root, built(root / path))}
+    return paths
+
+
+@pytest.mark.parametrize("overlay", sorted((ROOT / "overlays").iterdir()), ids=lambda path: path.name)
+def test_each_examples_overlay(kube, overlay):
+    objects = built(overlay)
+    assert all(one["kind"] != "Node" for one in objects)
+    accepts(kube, objects)
+
+
+@pytest.mark.parametrize("tool", ["argocd", "flux"])
+@pytest.mark.parametrize("delivery", ["patch", "nfd"])
+def test_the_bootstrap_leads_to_every_output_and_all_of_it_is_accepted(kube, repo, tool, delivery):
+    repo.run(
+        "init", "c", "--from", sample("aws/eks-gpu-16.topology.json"), "--from", sample("k8s-nodes/eks-gpu-16.json")
+    )
+    gitops = {
+        "tool": tool,
+        "repo": "git@git.example.com:fleet.git",
+        "destination": "prod",
+        "serviceAccount": "sync",
+        "secret": "key",
+    }
+    kueue = {"delivery": "objects" if delivery == "nfd" else "values"}
+    repo.generate(
+        slinky={},
+        nodeLabels={"delivery": delivery},
+        kueue=kueue,
+        serving={"m": entry(placement={"mode": "kueue"})},
+        gitops=gitops,
+    )
+    paths = follow(kube, repo.root, repo.documents(f"../_fleet/bootstrap-{tool}.yaml"))
+    assert paths >= {"output/c/gitops", "output/c/nodes", "overlays/c"}
+    assert ("output/c/gitops/guard" in paths) == (delivery == "patch")
+    follow(kube, repo.root, repo.documents("gitops/slinky/release.yaml"))
+
+
+def test_the_examples_fleet(kube):
+    paths = {
+        path
+        for file in ROOT.glob("output/_fleet/bootstrap-*")
+        for path in follow(kube, ROOT, list(yaml.safe_load_all(file.read_text())))
+    }
+    assert paths >= {"overlays/aws-gb200", "overlays/gke-a4", "output/aws-gb200/nodes"}
+
+
+@pytest.mark.parametrize(
+    ("engine", "version"), [("vllm", "0.28.0"), ("vllm", "0.35.0"), ("sglang", "0.5.18"), ("sglang", "1.0.1")]
+)
+def test_every_transport_is_accepted_and_every_flag_is_the_engines(kube, repo, engine, version):
+    kube.apply(COMPUTE_DOMAIN)
+    kube.install()
+    split = {"dataParallel": 2} if engine == "vllm" else {"attentionDataParallel": 2}
+    roles = {
+        "prefill": {"gpus": 8, "pipelineParallel": 2, "dataParallel": 2},
+        "decode": {"nodes": 2, "gpus": 8, "expertParallel": True, **split},
+    }
+    serving = {name: entry(engine=engine, version=version, transport=name, slices=1, **roles) for name in TRANSPORTS}
+    nodes = node_list([node(f"r{rack}n{n}", resources=OFFERED) for rack in range(5) for n in (1, 2, 3)])
+    repo.start({"nodeLabels": {}, "serving": serving}, table=racks(*[3] * 5, nvlink=True), kubernetes=nodes).generate()
+    accepts(kube, built(repo.out))
+    used = {
+        arg
+        for one in repo.sets()
+        for template in templates(one).values()
+        for arg in template["spec"]["containers"][0]["args"]
+        if arg[0] == "-"
+    }
+    assert len(used) > 10
+    assert used <= set(shared(f"reference/flags/{engine}-{version}.txt").read_text().split())
+
+
+def test_kueue_016_takes_the_plain_objects_and_refuses_what_diff_flags(kube, repo):
+    repo.start({"nodeLabels": {}, "kueue": {"delivery": "objects"}}, table=racks(2, 2)).generate().commit()
+    kube.install("kueue-v0.16.1")
+    try:
+        kube.apply(repo.text("kueue/objects.yaml"))
+        assert repo.configure(kueue={"delivery": "objects", "levels": ["tier-0"]}).risks() == {"kueue-immutable"}
+        assert "immutable" in kube.apply(repo.generate().text("kueue/objects.yaml"), check=False).stderr
+    finally:
+        kube.kubectl("delete", "topologies,resourceflavors,clusterqueues", "--all")
+        kube.install("kueue-v0.19.2")
+
+
+def test_the_workflows_and_scripts_are_clean(repo):
+    repo.commit().run("init", "--github", "--runner", "self-hosted")
+    for root in (repo.root, ROOT):
+        run(
+            program("actionlint"),
+            "-shellcheck",
+            program("shellcheck"),
+            *root.glob(".github/workflows/*.yaml"),
+            cwd=root,
+        )
+    assert run(program("shellcheck"), ROOT / "docs/install-topology.sh", ROOT / ".ci/run").stdout == ""

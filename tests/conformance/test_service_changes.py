@@ -1,0 +1,92 @@
+"""`serve` on Topograph's own models, and with changes allowed on a real API server."""
+
+import pytest
+import yaml
+
+from tests.support.outside import sample
+from tests.support.repo import node
+from tests.support.server import named, serving
+from topoform.model.hostlist import expand
+
+NFD = "/apis/nfd.k8s-sigs.io/v1alpha1/namespaces/node-feature-discovery"
+NODES = {"i-I21": "a", "i-I22": "b", "i-I34": "c", "i-I35": "gone"}
+SMALL = named("test", modelFileName="small-tree.yaml")
+
+
+@pytest.fixture
+def server(kube, tmp_path):
+    kube.add_nodes([node("a", {"fabric.topograph.run/tier-7": "old", "rack": "own"}), node("b"), node("c")])
+    with serving(
+        tmp_path, "--models", sample("topograph-models"), "--allow-kubernetes", "--kubeconfig", kube.kubeconfig
+    ) as started:
+        yield started
+
+
+def test_every_model_gives_its_groups(tmp_path):
+    models = sorted(sample("topograph-models").iterdir())
+    assert len(models) == 6
+    with serving(tmp_path, "--models", sample("topograph-models")) as server:
+        for model in models:
+            leaves = {}
+            for block in yaml.safe_load(model.read_text())["blocks"]:
+                leaves.setdefault(block["switch"], set()).update(expand(",".join(block["nodes"])))
+            lines = [
+                line.split()
+                for line in server.ask(named("test", modelFileName=model.name)).text.splitlines()
+                if "Nodes=" in line
+            ]
+            assert {name.partition("=")[2]: set(expand(nodes.partition("=")[2])) for name, nodes in lines} == leaves
+            blocks = server.ask(named("test", modelFileName=model.name), named("slurm", plugin="topology/block"))
+            assert blocks.text.count("Nodes=") == len(leaves)
+
+
+def test_k8s_labels_the_nodes_and_creates_none(kube, server):
+    assert server.ask(SMALL, named("k8s", acceleratorDomainSourceLabel="rack"), NODES).text == "OK\n"
+    labels = {name: one["metadata"]["labels"] for name, one in kube.nodes().items()}
+    assert {
+        name: (own["fabric.topograph.run/tier-0"], own["accelerator.topograph.run/domain"])
+        for name, own in labels.items()
+    } == {"a": ("S2", "own"), "b": ("S2", "nvl2"), "c": ("S3", "nvl3")}
+    assert "fabric.topograph.run/tier-7" not in labels["a"]
+
+
+def test_slinky_updates_its_key_of_the_config_map_under_the_pods_names(kube, server):
+    kube.apply(
+        [
+            {
+                "apiVersion": "v1",
+                "kind": "ConfigMap",
+                "metadata": {"name": "conf", "namespace": "slurm"},
+                "data": {"gres.conf": "mine"},
+            }
+        ]
+    )
+    for index, name in enumerate("ac"):
+        spec = {"nodeName": name, "hostname": f"gpu-{index}", "containers": [{"name": "slurmd", "image": "slurmd"}]}
+        kube.call(
+            "POST",
+            "/api/v1/namespaces/slurm/pods",
+            {"metadata": {"name": f"worker-{index}", "labels": {"app": "slurmd"}}, "spec": spec},
+        )
+    params = {
+        "namespace": "slurm",
+        "topologyConfigmapName": "conf",
+        "topologyConfigPath": "topology.conf",
+        "podSelector": {"matchLabels": {"app": "slurmd"}},
+    }
+    assert server.ask(SMALL, named("slinky", **params, useDynamicNodes=True), NODES).text == "OK\n"
+    data = kube.call("GET", "/api/v1/namespaces/slurm/configmaps/conf")["data"]
+    assert (data["gres.conf"], data["topology.conf"].splitlines()[2:4]) == (
+        "mine",
+        ["SwitchName=S2 Nodes=gpu-0", "SwitchName=S3 Nodes=gpu-1"],
+    )
+    assert kube.nodes()["c"]["metadata"]["annotations"] == {"topology.slinky.slurm.net/spec": "default:S1:S3"}
+
+
+def test_nfd_publishes_features_and_groups_and_cleans_up(kube, server):
+    assert server.ask(SMALL, named("nfd"), NODES).text == "OK nodeFeatures=3 nodeFeatureGroups=5\n"
+    assert server.ask(SMALL, named("nfd"), {"i-I21": "a"}).status_code == 200
+    assert [len(kube.call("GET", f"{NFD}/{plural}")["items"]) for plural in ("nodefeatures", "nodefeaturegroups")] == [
+        1,
+        3,
+    ]

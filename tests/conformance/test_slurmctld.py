@@ -1,0 +1,168 @@
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given, settings
+
+from tests.support.outside import ROOT, program, run, sample
+from tests.support.repo import Repo, racks, table
+from tests.support.slurmctld import Slurm, needs, release, slurm_on
+from tests.test_formats import HOSTS
+from topoform.model.hostlist import fold
+
+COMPLAINTS = re.compile("lack access|Invalid hostnames|Multiple leaf|fatal")
+
+
+def tree():
+    return {"version": release()}
+
+
+def block(**keys):
+    needs("25.05")
+    return tree() | {"plugin": "topology/block", **keys}
+
+
+@settings(max_examples=80)
+@given(HOSTS.filter(bool))
+def test_scontrol_expands_our_hostlists_to_their_input(tmp_path_factory, names):
+    slurm = Slurm(tmp_path_factory.mktemp("slurm"))
+    slurm.configure(["n1"], "", {})
+    assert sorted(slurm.command("scontrol", "show", "hostnames", fold(names)).stdout.split()) == sorted(set(names))
+
+
+def test_selenes_jobs_stay_in_a_leaf_or_a_pod(repo):
+    repo.run("init", "c", "--from", sample("ibnetdiscover/selene-compute-2021.txt"), "--include", "luna-*")
+    with slurm_on(repo.generate(slurm=tree())) as slurm:
+        assert slurm.place("-N20", "--switches=1") in map(set, repo.groups())
+        assert slurm.place("-N21", "--switches=1") is None
+        placed = slurm.place("-N130")
+        assert any(placed <= set(pod) for pod in repo.groups(1))
+        assert len(slurm.place("-N458")) == 458
+        assert not COMPLAINTS.search(slurm.log.read_text())
+
+
+def test_no_job_spans_two_fabrics_unless_a_common_root_is_asked_for(repo):
+    rows = [(f"n{n}", f"fabric{n % 2}", f"leaf{n % 4}") for n in range(8)]  # interleaved, so that name order is no help
+    with slurm_on(repo.start({"slurm": tree()}, table=table(*rows)).generate()) as slurm:
+        assert slurm.place("-N2", "--switches=1") in map(set, repo.groups())
+        assert slurm.place("-N4") in map(set, repo.groups(0))
+        assert slurm.place("-N5") is None
+    with slurm_on(repo.generate(slurm=tree() | {"commonRoot": True})) as slurm:
+        assert len(slurm.place("-N5")) == 5
+
+
+def test_awkward_names_load_and_cpu_and_unplaced_nodes_get_jobs(repo):
+    rows = [
+        ("n9,n010,n011,gpu,gpu1,1201,1202", "1e3", "s123456789012345678901"),
+        ("a.b-1", "1e3", "Räck 1"),
+        ("x[1-2]", "", ""),
+    ]
+    repo.start({"slurm": tree() | {"extraLeaves": {"cpu": "cpu[1-2]"}}}, table=table(*rows)).generate()
+    with slurm_on(repo, ["cpu1", "cpu2"]) as slurm:
+        assert slurm.place("-N7", "--switches=1") == {"n9", "n010", "n011", "gpu", "gpu1", "1201", "1202"}
+        assert [slurm.place("-w", nodes) for nodes in ("cpu[1-2]", "x1", "x[1-2]")] == [{"cpu1", "cpu2"}, {"x1"}, None]
+        assert not COMPLAINTS.search(slurm.log.read_text())
+
+
+def test_the_superpod_example_loads(tmp_path):
+    repo = Repo(tmp_path)
+    repo.out = ROOT / "output/superpod"
+    with slurm_on(repo, [f"cpu{n:02d}" for n in range(1, 17)]) as slurm:
+        assert slurm.place("-N32", "--switches=1") in map(set, repo.groups())
+
+
+def test_the_documented_recipe_installs_a_file_and_rolls_back_a_refused_one(repo):
+    repo.start({"slurm": tree()}, table=racks(2, 2)).generate()
+    slurm = Slurm(repo.root / "etc")
+    slurm.configure(list(repo.paths()), "TopologyPlugin=topology/tree", repo.files("slurm"))
+    start = f"{program('slurmctld')} -i -L {slurm.log}"
+    env = slurm.env | {"RESTART": start, "PATH": f"{Path(program('scontrol')).parent}:{os.environ['PATH']}"}
+
+    def install(file):
+        return run("sh", ROOT / "docs/install-topology.sh", file, slurm.folder, env=env, check=False)
+
+    run(*start.split(), env=slurm.env)
+    try:
+        assert slurm.place("-N4", "--switches=1") is None
+        good = repo.snapshot(table=table(("r[0-1]n[1-2]", "s0", "r0"))).generate().out / "slurm/topology.conf"
+        assert install(good).returncode == 0
+        assert len(slurm.place("-N4", "--switches=1")) == 4
+        refused = install(repo.file("bad/topology.conf", "SwitchName=a Switches=nowhere\n"))
+        assert (refused.returncode, "rolled back" in refused.stderr) == (1, True)
+        assert (slurm.folder / "topology.conf").read_text() == good.read_text()
+        assert len(slurm.place("-N4", "--switches=1")) == 4
+    finally:
+        if slurm.command("scontrol", "shutdown", check=False).returncode and (slurm.folder / "pid").exists():
+            os.kill(int((slurm.folder / "pid").read_text()), signal.SIGKILL)
+
+
+def test_a_job_of_two_racks_stays_under_one_spine(repo):
+    rows = [(f"{rack}[1-4]", f"s{index % 2}", f"l{rack}", rack) for index, rack in enumerate("abcdef")]
+    with slurm_on(repo.start({"slurm": block(blockSizes=[4, 8])}, table=table(*rows)).generate()) as slurm:
+        assert slurm.place("-N4") in map(set, repo.groups())
+        assert [bool(slurm.place("-w", f"{one}[1-4],{other}[1-4]")) for one, other in ("ac", "bd", "ab", "eb")] == [
+            True,
+            True,
+            False,
+            False,
+        ]
+
+
+def test_a_degraded_rack_splits_no_job(repo):
+    with slurm_on(repo.start({"slurm": block()}, table=racks(4, 4, 1, nvlink=True)).generate()) as slurm:
+        assert slurm.place("-N4") in map(set, repo.groups())
+        assert len(slurm.place("-N9")) == 9
+
+
+def test_a_job_gets_a_whole_domain_of_uneven_sub_domains(repo):
+    rows = [("a[1-2]", "l", "d1", "x"), ("a[3-4]", "l", "d1", "y"), ("a5", "l", "d1", "z"), ("b[1-2]", "l", "d2", "x")]
+    with slurm_on(
+        repo.start({"slurm": block()}, table=table(*rows, header="name,tier-0,domain,sub-domain")).generate()
+    ) as slurm:
+        assert slurm.place("-N5") == {"a1", "a2", "a3", "a4", "a5"}
+        assert "job of 6 to 7 nodes cannot start" in repo.messages("stranded-job-size")
+        assert slurm.place("-N6") is None
+
+
+def test_each_partition_follows_its_topology(repo):
+    needs("25.05")
+    topologies = {"fabric": {}, "nvl": {"plugin": "topology/block"}, "any": {"plugin": "topology/flat"}}
+    rows = [(f"n{n}", f"s{n % 2}", f"l{n % 2}", f"d{n % 4}") for n in range(8)]
+    repo.start({"slurm": tree() | {"topologies": topologies}}, table=table(*rows)).generate()
+    with slurm_on(
+        repo, settings="".join(f"PartitionName={name} Nodes=ALL Topology={name}\n" for name in topologies)
+    ) as slurm:
+        assert [bool(slurm.place("-p", name, "-w", "n[0-1]")) for name in topologies] == [False, False, True]
+        assert [bool(slurm.place("-p", name, "-w", "n[0,2]")) for name in topologies] == [True, False, True]
+
+
+@pytest.mark.parametrize("plugin", ["topology/tree", "topology/block"])
+def test_dynamic_nodes_register_with_our_annotations_and_outlive_a_vanished_rack(repo, plugin):
+    needs("25.05")
+    repo.start(
+        {"slurm": tree() | {"plugin": plugin}, "slinky": {}}, table=racks(2, 2, per_spine=1, nvlink=True) + "lost,,,,\n"
+    )
+
+    def file():
+        return {
+            name: text.encode()
+            for name, text in yaml.safe_load(repo.generate().text("slinky/values.yaml"))["configFiles"].items()
+        }
+
+    slurm = Slurm(repo.root / "etc")
+    slurm.configure([], "MaxNodeCount=64", file())
+    with slurm.started():
+        for name, metadata in repo.node_metadata().items():
+            spec = metadata["annotations"]["topology.slinky.slurm.net/spec"]
+            slurm.command(
+                "scontrol", "create", f"NodeName={name}", "NodeAddr=127.0.0.1", "State=CLOUD", f"Topology={spec}"
+            )
+        assert slurm.place("-N2") in map(set, repo.groups())
+        assert slurm.place("-w", "lost") == {"lost"}
+        repo.snapshot("--force", table=racks(2, nvlink=True))
+        (slurm.folder / "topology.yaml").write_bytes(file()["topology.yaml"])
+        slurm.command("scontrol", "reconfigure")
+        assert slurm.place("-w", "r0n[1-2]") == {"r0n1", "r0n2"}

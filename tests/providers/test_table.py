@@ -1,0 +1,53 @@
+import gzip
+
+import pytest
+
+from tests.support.repo import table
+
+CLEAN = table(("a", "s", "l1", "d", 8), ("b", "s", "l2", "", 4))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        gzip.compress(CLEAN.encode()),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        "Rack plan, March\n\n" + CLEAN,
+        CLEAN.replace("name,tier-1,tier-0,domain,gpus", ' Name , Tier 1,TIER_0,"Domain",GPUs '),
+        CLEAN.replace("\n", "\n,,,,\n\n"),
+        CLEAN.replace("\n", ",\n").replace("8,", "8.0,"),
+        "gpus,tier-0,name,domain,tier-1\n4,l2,b,,s\n8,l1,a,d,s",
+    ],
+    ids=["bom", "powershell", "gzip", "semicolons", "tabs", "title", "header", "empty-rows", "spreadsheet", "order"],
+)
+def test_an_ordinary_file_gives_the_clean_result(repo, content):
+    repo.run("init", "c", "--from", repo.file("clean.csv", CLEAN))
+    repo.run("init", "d", "--from", repo.file("other.csv", content))
+    assert repo.files(repo.root / "inventory/d") == repo.files(repo.root / "inventory/c")
+
+
+def test_every_bad_row_is_reported_at_once_with_its_line(repo):
+    file = repo.file("t.csv", CLEAN + "a,s,l1,,\nc,s,l1,,many\n,s,l1,,\nd,s\n")
+    message = repo.refused("init", "c", "--from", file)
+    for line, cause in (
+        (4, "a is listed twice"),
+        (5, "gpus is 'many'"),
+        (6, "the row has no name"),
+        (7, "the row has 2 cells"),
+    ):
+        assert f"t.csv:{line}: {cause}" in message
+
+
+@pytest.mark.parametrize(
+    ("header", "message"), [("name,tier-1", "tier-0 is missing"), ("name,tier-0,Tier 0", "tier-0 is given twice")]
+)
+def test_a_bad_header_is_refused(repo, header, message):
+    assert message in repo.refused("init", "c", "--from", repo.file("t.csv", f"{header}\n"))
+
+
+def test_a_misspelt_column_is_reported(repo):
+    repo.start(table="name,tier-0,domian\na,l,d\n").generate()
+    assert repo.findings("ignored-column")[0]["hint"] == "did you mean 'domain'?"

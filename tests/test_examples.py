@@ -1,0 +1,63 @@
+"""The example clusters, and the committed files that are generated from code."""
+
+import json
+import shutil
+
+import jsonschema
+import pytest
+import yaml
+
+from tests.support.outside import ROOT
+from tests.support.repo import Repo
+from topoform.workspace.build import build
+from topoform.workspace.repository import Repository
+from topoform.workspace.scaffold import github_files
+from topoform.workspace.schemas import schemas
+
+CLUSTERS = Repository(ROOT).clusters()
+
+
+@pytest.mark.parametrize("cluster", CLUSTERS)
+def test_output_is_as_it_was(cluster, snapshot):
+    """`make update-snapshots` accepts a deliberate change."""
+    assert {
+        artifact.path: artifact.data.decode() for artifact in build(Repository(ROOT), cluster).artifacts
+    } == snapshot
+
+
+def test_the_committed_output_is_current():
+    Repo(ROOT).run("generate", "--check")
+
+
+def test_the_committed_schemas_are_current():
+    assert {path.name: path.read_text() for path in (ROOT / "schemas").iterdir()} == schemas()
+
+
+def test_our_workflows_are_those_that_users_get():
+    for path, text in github_files(["ubuntu-latest"]).items():
+        assert not path.endswith(".yaml") or (ROOT / path).read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("schema", "pattern"),
+    [
+        ("cluster", "inventory/*/cluster.yaml"),
+        ("snapshot", "inventory/*/snapshots/*.json"),
+        ("topology", "output/*/topology.json"),
+    ],
+)
+def test_the_examples_match_their_schemas(schema, pattern):
+    validator = jsonschema.Draft202012Validator(json.loads((ROOT / f"schemas/{schema}.schema.json").read_text()))
+    files = list(ROOT.glob(pattern))
+    assert len(files) >= len(CLUSTERS) == 3
+    for path in files:
+        validator.validate(yaml.safe_load(path.read_text()))
+
+
+def test_an_inventory_of_format_v1_opens_whole(repo):
+    """These files are frozen. If this fails, add a migration."""
+    shutil.copytree(ROOT / "tests/formats/v1", repo.root / "inventory/c")
+    assert [len(group) for group in repo.generate().groups()] == [3, 1]
+    assert "{block: u.2}" in repo.text("slinky/values.yaml")
+    assert repo.findings("missing-cable")[0]["nodes"] == ["gpu00001"]
+    assert not repo.findings("stale-snapshot")

@@ -1,0 +1,88 @@
+"""A damaged fabric gives the healthy tree, and says what is wrong."""
+
+from random import Random
+
+import pytest
+
+from tests.support.fabric import Fabric, guid_of
+from tests.support.faults import FAULTS, check_fault
+
+SECTIONS = {"slurm": {}, "nodeLabels": {}}
+SHAPES = {
+    "three-tiers": {"pods": 3, "units": 3, "hosts": 6, "rails": 4},
+    "two-tiers": {"pods": 1, "units": 4, "hosts": 5, "rails": 4},
+    "two-rails-two-spines": {"pods": 2, "units": 2, "hosts": 4, "rails": 2, "spines": 2},
+    "pairs": {"pods": 2, "units": 3, "hosts": 2, "rails": 2, "spines": 2, "cores": 1},
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_changes_no_applied_file(repo, shape, fault):
+    fabric = Fabric.fat_tree(**SHAPES[shape])
+    repo.start(SECTIONS, infiniband=fabric.dump()).generate()
+    assert len(repo.groups()) == SHAPES[shape]["pods"] * SHAPES[shape]["units"]
+    check_fault(repo, fabric, fault, Random(1), trials=4)
+
+
+@pytest.mark.parametrize("fault", FAULTS[:-1])
+def test_a_first_snapshot_of_a_damaged_fabric_has_the_right_groups(repo, fault):
+    fabric = Fabric.fat_tree(pods=3)
+    units = [[f"gpu{unit * 6 + slot:05d}" for slot in range(6)] for unit in range(9)]
+    fault(fabric, units, Random(2))
+    repo.start(infiniband=fabric.dump()).generate()
+    assert repo.groups() == units
+    assert [len(pod) for pod in repo.groups(1)] == [18, 18, 18]
+    assert len(repo.groups(0)) == 1
+
+
+def test_a_host_that_really_moved_changes_only_its_own_place(repo):
+    fabric = Fabric.fat_tree()
+    before = repo.start(SECTIONS, infiniband=fabric.dump()).generate().paths()
+    for rail, adapter in enumerate(fabric.adapters("gpu00000")):
+        fabric.unplug(adapter, 1)
+        fabric.connect(guid_of(f"leaf-004-{rail}"), adapter)
+    assert repo.snapshot(infiniband=fabric.dump()).generate().paths() == before | {"gpu00000": before["gpu00024"]}
+
+
+def test_a_stray_uplink_is_named_with_its_port(repo):
+    fabric = Fabric.fat_tree()
+    fabric.connect(guid_of("leaf-000-1"), guid_of("spine-001-02"))
+    repo.start(infiniband=fabric.dump()).generate()
+    assert "leaf-000-1 port 11 goes to spine-001-02" in repo.messages("stray-uplink")
+
+
+def test_a_dead_adapter_is_named_with_its_likely_port(repo):
+    fabric = Fabric.fat_tree()
+    fabric.remove(fabric.adapter("gpu00002 mlx5_3"))
+    repo.start(infiniband=fabric.dump()).generate()
+    assert "gpu00002 has no cable from mlx5_3 to leaf-000-3 (probably port 3)" in repo.messages("missing-cable")
+
+
+def test_a_whole_pod_that_is_off_keeps_its_place_and_the_root(repo):
+    fabric = Fabric.fat_tree(pods=2)
+    applied = repo.start(SECTIONS, infiniband=fabric.dump()).generate().applied()
+    for number in range(18, 36):
+        for adapter in fabric.adapters(f"gpu{number:05d}"):
+            fabric.remove(adapter)
+    for _ in range(2):
+        assert repo.snapshot(infiniband=fabric.dump()).generate().applied() == applied
+    assert repo.snapshot(infiniband=Fabric.fat_tree(pods=2).dump()).generate().applied() == applied
+    assert not repo.findings("absent")
+
+
+def test_a_stray_uplink_does_not_merge_two_fabrics(repo):
+    fabric = Fabric.fat_tree(pods=1, prefix="a-")
+    fabric.devices |= Fabric.fat_tree(pods=1, prefix="b-").devices
+    applied = repo.start(SECTIONS, infiniband=fabric.dump()).generate().applied()
+    assert len(repo.groups(0)) == 2
+    fabric.connect(guid_of("a-leaf-000-0"), guid_of("b-spine-000-00"))
+    assert repo.snapshot(infiniband=fabric.dump()).generate().applied() == applied
+
+
+def test_a_host_of_a_pair_keeps_its_group_on_its_last_rail(repo):
+    fabric = Fabric.fat_tree(pods=1, hosts=2)
+    applied = repo.start(SECTIONS, infiniband=fabric.dump()).generate().applied()
+    for adapter in fabric.adapters("gpu00000")[1:]:
+        fabric.remove(adapter)
+    assert repo.snapshot(infiniband=fabric.dump()).generate().applied() == applied

@@ -1,0 +1,199 @@
+"""The proof of fit, fences and pins."""
+
+from functools import cache
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.repo import entry, node, node_list, racks, templates
+from topoform.plan.serving.packing import always_fits
+
+LEAF = "fabric.topograph.run/tier-0"
+ONE = {"replicas": 1, "nodes": 1, "gpus": 8}
+
+
+def serve(repo, sizes, **entries):
+    return repo.start({"nodeLabels": {}, "kueue": {}, "serving": entries}, table=racks(*sizes))
+
+
+def fenced(repo, name):
+    """The racks with nodes that carry a set's fence."""
+    return sorted(
+        {
+            host[:2]
+            for host, metadata in repo.node_metadata().items()
+            if f"topoform/serving.{name}" in metadata["labels"]
+        }
+    )
+
+
+def test_native_slices_are_fenced_to_the_domains_that_hold_one(repo):
+    (one,) = serve(repo, (4, 4, 3, 2), m=entry()).generate().sets()
+    assert (one["spec"]["slices"], one["spec"]["placementPolicy"]) == (2, {"type": "ExclusiveSlice", "topology": LEAF})
+    assert all(
+        template["spec"]["nodeSelector"] == {"topoform/serving.m": "true"} for template in templates(one).values()
+    )
+    assert fenced(repo, "m") == ["r0", "r1"]
+
+
+def test_a_shortfall_says_what_is_needed_what_exists_and_what_would_fit(repo):
+    message = serve(repo, (4, 4, 3, 2), m=entry(slices=3)).refused()
+    for part in ("cluster.yaml:", "2 of 4 domains", "needed: 4 pods", "r2 (3 nodes, 24 GPUs)", "`slices: 2`"):
+        assert part in message
+    repo.generate(serving={"m": entry(slices=3, placement={"onShortfall": "warn"})})
+    assert repo.findings("shortfall")
+    assert fenced(repo, "m") == ["r0", "r1"]
+
+
+def test_auto_is_the_tightest_level_that_fits(repo):
+    repo.start({"nodeLabels": {}}, table=racks(2, 2, 2, 2, per_spine=2, nvlink=True))
+    for roles, key in (
+        ({"prefill": ONE, "decode": ONE}, "accelerator.topograph.run/domain"),
+        ({}, "fabric.topograph.run/tier-1"),
+    ):
+        assert repo.generate(serving={"m": entry(**roles)}).sets()[0]["spec"]["placementPolicy"]["topology"] == key
+    assert "`level: tier-1`" in repo.configure(serving={"m": entry(placement={"level": "tier-0"})}).refused()
+
+
+def test_the_surge_needs_room_too(repo):
+    small = entry(slices=1, decode=ONE)
+    assert "an update needs 5 pods" in serve(repo, [3], m=small | {"rollout": {"maxSurge": 1}}).refused()
+    assert "decode has 1 replica a slice and no surge" in repo.generate(serving={"m": small}).messages(
+        "rollout-downtime"
+    )
+
+
+def test_small_pods_that_could_strand_a_large_one_do_not_fit(repo):
+    mixed = entry(slices=1, prefill={"replicas": 4, "gpus": 2}, decode=ONE)
+    assert "small pods can spread out" in serve(repo, [2], m=mixed).refused()
+    assert fenced(repo.snapshot(table=racks(5)).generate(), "m") == ["r0"]
+
+
+def test_entries_share_a_domain_only_if_it_holds_both(repo):
+    serve(repo, [8], a=entry(slices=1), b=entry(slices=1)).generate()
+    assert fenced(repo, "a") == fenced(repo, "b") == ["r0"]
+    assert "shrink the other serving entries" in repo.snapshot(table=racks(7)).refused()
+    repo.snapshot(table=racks(7, 4)).generate()
+    assert (fenced(repo, "a"), fenced(repo, "b")) == (["r0"], ["r1"])
+
+
+def test_exclusive_topology_keeps_other_sets_of_its_namespace_out(repo):
+    alone = entry(slices=1, placement={"policy": "ExclusiveTopology"})
+    assert "does not fit" in serve(repo, [8], a=alone, b=entry(slices=1)).refused()
+    assert (
+        repo.generate(serving={"a": alone, "b": entry(slices=1, namespace="other")}).sets()[0]["spec"][
+            "placementPolicy"
+        ]["type"]
+        == "ExclusiveTopology"
+    )
+
+
+def test_a_wide_entry_is_fenced_out_of_a_tight_ones_rack(repo):
+    serve(repo, (4, 2, 2), a=entry(slices=1), b=entry(slices=1)).generate()
+    assert (fenced(repo, "a"), fenced(repo, "b")) == (["r0"], ["r1", "r2"])
+
+
+def test_taints_selectors_resources_and_slinky_take_room_away(repo):
+    pool = "karpenter.sh/nodepool"
+    odd = [
+        node("r0n4", taints=[{"key": "team", "effect": "NoSchedule"}]),
+        node("r1n4", {pool: "slurm"}),
+        node("r2n4", resources={"memory": "1Gi"}),
+    ]
+    nodes = node_list([*node_list("r[0-3]n[1-3],r3n4")["items"], *odd])
+    model = entry(slices=1, resources={"requests": {"memory": "64Gi"}})
+    sections = {"nodeLabels": {}, "slinky": {"nodeSelector": {pool: "slurm"}}, "serving": {"m": model}}
+    assert fenced(repo.start(sections, table=racks(4, 4, 4, 4), kubernetes=nodes).generate(), "m") == ["r3"]
+    assert fenced(
+        repo.generate(serving={"m": model | {"tolerations": [{"key": "team", "operator": "Exists"}]}}), "m"
+    ) == ["r0", "r3"]
+    repo.generate(serving={"m": model | {"placement": {"fence": "inline"}}})
+    affinity = templates(repo.sets()[0])["prefill", "worker"]["spec"]["affinity"]["nodeAffinity"]
+    assert affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] == [
+        {
+            "matchExpressions": [
+                {"key": LEAF, "operator": "In", "values": ["r3"]},
+                {"key": pool, "operator": "NotIn", "values": ["slurm"]},
+            ]
+        }
+    ]
+    assert repo.generate(slinky={}).findings("shared-with-slinky")
+
+
+def test_no_fence_warns_of_the_small_domains(repo):
+    serve(repo, (4, 4, 3), m=entry(placement={"fence": "none"})).generate()
+    assert "can get stuck in r2" in repo.messages("unfenced")
+    assert all(
+        template["spec"].keys().isdisjoint({"nodeSelector", "affinity"})
+        for template in templates(repo.sets()[0]).values()
+    )
+
+
+def test_kueue_mode_has_one_pinned_set_a_slice(repo):
+    sets = serve(repo, (4, 3, 4), m=entry(placement={"mode": "kueue"})).generate().sets()
+    assert [
+        (one["metadata"]["name"], one["spec"]["slices"], fenced(repo, one["metadata"]["name"])) for one in sets
+    ] == [("m-0", 1, ["r0"]), ("m-1", 1, ["r2"])]
+    assert "placementPolicy" not in sets[0]["spec"]
+    assert all(role["metadata"]["labels"] == {"kueue.x-k8s.io/queue-name": "gpu"} for role in sets[0]["spec"]["roles"])
+    notes = {key: template["metadata"]["annotations"] for key, template in templates(sets[0]).items()}
+    assert {own["kueue.x-k8s.io/podset-required-topology"] for own in notes.values()} == {LEAF}
+    assert [own.get("kueue.x-k8s.io/podset-group-name") for own in notes.values()] == [None, "decode", "decode"]
+
+
+def test_colocate_group_is_one_unpinned_set_whose_groups_must_fit(repo):
+    loose = entry(placement={"mode": "kueue", "colocate": "group", "level": "tier-0"})
+    (one,) = serve(repo, (4, 4, 3), m=loose).generate().sets()
+    assert (one["spec"]["slices"], fenced(repo, "m")) == (2, [])
+    assert "not sure to find room" in repo.snapshot("--force", table=racks(*[1] * 12)).refused()
+
+
+@pytest.mark.parametrize("mode", ["native", "kueue"])
+def test_after_pin_racks_come_and_go_without_a_byte_of_serving_changing(repo, mode):
+    applied = serve(repo, (5, 5, 4, 2), m=entry(placement={"mode": mode})).generate().applied()
+    repo.run("pin", "c")
+    assert repo.generate().applied() == applied
+    before = repo.files("serving")
+    for sizes in ((5, 5, 4, 2, 9), (4, 5, 0, 2), (4, 4)):
+        assert repo.snapshot("--force", table=racks(*sizes)).generate().files("serving") == before
+
+
+def test_a_pinned_slice_never_moves_unasked(repo):
+    serve(repo, (4, 4), m=entry(placement={"mode": "kueue"})).run("pin", "c")
+    message = repo.snapshot(table=racks(4, 3, 8)).refused()
+    assert "the pinned domain r1 no longer holds" in message
+    assert "there is room in r2" in message
+
+
+def test_the_readme_says_what_room_is_left(repo):
+    text = serve(repo, (6, 4, 4), m=entry(kvBytesPerToken=327_680, rdmaResource="rdma/ib")).generate().text("README.md")
+    assert "| any | r0 | 6 | 48 | 16 | 2 |\n| any | r1 | 4 | 32 | 0 | 0 |" in text
+    assert "Estimate" in text
+    assert "2.68 GB, which takes at least 6.7 ms over 8 links" in text
+
+
+AMOUNTS = st.tuples(st.integers(1, 4), st.integers(0, 3))
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 8), st.integers(1, 6)), min_size=1, max_size=4),
+    st.lists(st.tuples(AMOUNTS, st.integers(1, 3)), min_size=1, max_size=3),
+)
+def test_what_the_proof_accepts_survives_every_order_and_choice_of_node(nodes, pods):
+    @cache
+    def never_stuck(rooms, left):
+        for kind, ((request, _), number) in enumerate(zip(pods, left, strict=True)):
+            places = [i for i, room in enumerate(rooms) if room[0] >= request[0] and room[1] >= request[1]]
+            if number and not places:
+                return False
+            for i in places if number else ():
+                after = (*rooms[:i], (rooms[i][0] - request[0], rooms[i][1] - request[1]), *rooms[i + 1 :])
+                if not never_stuck(tuple(sorted(after)), (*left[:kind], number - 1, *left[kind + 1 :])):
+                    return False
+        return True
+
+    kinds = frozenset(range(len(pods)))
+    proved = always_fits(frozenset(((room, kinds), nodes.count(room)) for room in nodes), tuple(pods), kinds)
+    true = never_stuck(tuple(nodes), tuple(number for _, number in pods))
+    assert proved == true if len({request for request, _ in pods}) == 1 else proved <= true

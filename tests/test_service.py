@@ -1,0 +1,260 @@
+"""Topograph's API, on a real server process."""
+
+import asyncio
+import os
+import signal
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+from tests.support.fabric import Fabric
+from tests.support.fakes.server import write_certificate
+from tests.support.server import named, serving
+from topoform.service.config import Permissions, load_site
+from topoform.service.queue import Limits, Queue
+from topoform.service.request import read_job
+from topoform.service.work import Answer
+
+MODEL = (
+    "switches: {top: {switches: [a, b]}}\nblocks:\n- {switch: a, nodes: ['n[1-200]'], annotations: "
+    "{accelerator.topology.test/domain: d}}\n- {switch: b, nodes: [m1]}\n"
+)
+SLINKY = {
+    "namespace": "slurm",
+    "topologyConfigmapName": "topo",
+    "topologyConfigPath": "topology.conf",
+    "podSelector": {"matchLabels": {"a": "b"}},
+}
+SITE = load_site(None, Permissions())
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    (folder / "models").mkdir()
+    (folder / "models/two.yaml").write_text(MODEL)
+    with serving(folder, "--models", folder / "models") as started:
+        yield started
+
+
+def model():
+    return named("test", modelFileName="two.yaml")
+
+
+def test_health_metrics_and_unknown_ids(server):
+    assert server.ask().status_code == 200
+    assert server.http.get("/healthz").text == "OK\n"
+    assert (
+        'topograph_request_duration_seconds_count{engine="slurm",provider="test",status="200"}'
+        in server.http.get("/metrics").text
+    )
+    assert [server.http.get(path).status_code for path in ("/v1/topology?uid=x", "/v1/topology", "/v1/generate")] == [
+        404,
+        400,
+        405,
+    ]
+
+
+def test_nodes_select_and_name_instances_and_lookup_finds_the_result(server):
+    nodes = {"i-n1": "gpu1", "i-m1": "gpu2", "i-gone": "gpu3"}
+    engine = named("slurm", plugin="topology/tree")
+    assert server.post(model(), engine, nodes, "/v1/lookup").status_code == 404
+    text = server.ask(model(), engine, nodes).text
+    assert text.splitlines()[1:] == [
+        "SwitchName=top Switches=a,b",
+        "SwitchName=a Nodes=gpu1",
+        "SwitchName=b Nodes=gpu2",
+        "SwitchName=unplaced-gpu3 Nodes=gpu3",
+    ]
+    assert (
+        server.post(model(), engine, nodes, "/v1/lookup").text
+        == server.post(model(), engine, None, "/v1/lookup").text
+        == text
+    )
+
+
+def test_each_engine_returns_its_result(server):
+    nodes = {"i-n1": "n1"}
+
+    def ask(name, **params):
+        reply = server.ask(model(), named(name, **params), nodes)
+        assert reply.status_code == 200, reply.text
+        return reply.text
+
+    assert "BlockName=d Nodes=n1\nBlockSizes=2,4\n" in ask("slurm", plugin="topology/block", blockSizes=[2, 4])
+    assert yaml.safe_load(ask("slurm", topologies={"all": {"plugin": "topology/flat", "clusterDefault": True}}))[0][
+        "flat"
+    ]
+    assert yaml.safe_load(ask("graph"))["instances"] == [
+        {"id": "i-n1", "network_layers": ["a", "top"], "labels": {"accelerator.topograph.run/domain": "d"}}
+    ]
+    assert yaml.safe_load(ask("k8s", fabricLabels=["x.io/leaf"]))["metadata"]["labels"]["x.io/leaf"] == "a"
+    assert [one["kind"] for one in yaml.safe_load_all(ask("nfd"))] == ["NodeFeature", *["NodeFeatureGroup"] * 3]
+    config_map, node = yaml.safe_load_all(
+        ask("slinky", **SLINKY, useDynamicNodes=True, configUpdateMode="skeleton-only")
+    )
+    assert config_map["data"]["topology.conf"].endswith(
+        "SwitchName=top Switches=a\nSwitchName=a\nSwitchName=unplaced\n"
+    )
+    assert node["metadata"]["annotations"] == {"topology.slinky.slurm.net/spec": "default:top:a"}
+
+
+def test_the_test_provider_simulates_errors_and_pending(server):
+    refused = server.post(named("test", generateResponseCode=503, errorMessage="down"))
+    failed = server.ask(named("test", topologyResponseCode=403, errorMessage="no"))
+    assert [(reply.status_code, reply.text) for reply in (refused, failed)] == [(503, "down"), (403, "no")]
+    uid = server.post(named("test", topologyResponseCode=202)).text
+    assert server.ask(named("test", modelFileName="missing.yaml")).status_code == 400
+    assert server.http.get("/v1/topology", params={"uid": uid}).status_code == 202
+
+
+@pytest.mark.parametrize(
+    ("provider", "engine", "word"),
+    [
+        (named("azure"), None, "unsupported provider azure"),
+        (named("test", generateResponseCode=200), None, "generateResponseCode"),
+        (named("test", modelFileName="../config.yaml"), None, "modelFileName"),
+        (named("infiniband-bm", ssh="host"), None, "ssh"),
+        (named("aws", url="http://127.0.0.1:1"), None, "no parameter url"),
+        (named("netq", apiUrl="http://127.0.0.1:1"), None, "server's credentials"),
+        ({"creds": {"token": ["hunter2"]}}, None, "creds"),
+        (None, named("slurm", fakeNodePool="x"), "fakeNodePool"),
+        (None, named("slurm", plugin="topology/block", blockSizes=[4, 12]), "blockSizes"),
+        (None, named("slurm", topologyConfigPath="topology.conf"), "--allow-write"),
+        (None, named("slurm", reconfigure=True), "--allow-reconfigure"),
+        (None, named("slinky"), "namespace"),
+    ],
+)
+def test_what_cannot_be_honoured_is_a_400_that_names_it(server, provider, engine, word):
+    reply = server.post(provider, engine)
+    assert (reply.status_code, word in reply.text, "hunter2" in reply.text) == (400, True, False)
+
+
+def test_bodies_that_are_broken_or_huge(server):
+    bodies = [b"{", b"[1]", b"\xff", b"[" * 100_000, b'{"nodes": [{"instances": {"a": "x y"}}]}', b" " * (17 << 20)]
+    assert [server.http.post("/v1/generate", content=body).status_code for body in bodies] == [400] * 5 + [413]
+
+
+def test_200_requests_at_once_each_get_their_own_answer(server):
+    with ThreadPoolExecutor(50) as pool:
+        replies = [pool.submit(server.ask, model(), None, {f"i-n{n}": f"own{n}"}) for n in range(1, 201)]
+        assert server.http.get("/healthz").status_code == 200
+        assert [reply.result().text.splitlines()[-1] for reply in replies] == [
+            f"SwitchName=a Nodes=own{n}" for n in range(1, 201)
+        ]
+
+
+def test_allowed_side_effects_stay_in_their_folder_and_sigterm_leaves_whole_files(tmp_path, monkeypatch):
+    for folder in ("etc", "bin"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "etc/out").symlink_to(tmp_path)
+    (tmp_path / "dump").write_text(Fabric.of({"a": ["L1"], "b": ["L1"], "c": ["L2"]}).dump())
+    for name, script in (
+        ("scontrol", f'echo "$@" >> {tmp_path}/calls; echo " Nodes=a,c"'),
+        ("ibnetdiscover", f"cat {tmp_path}/dump"),
+    ):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    with serving(tmp_path, "--allow-write", tmp_path / "etc", "--allow-reconfigure") as server:
+        topologies = {"p": {"plugin": "topology/tree", "partition": "gpu"}}
+        engine = named(
+            "slurm", topologyConfigPath=str(tmp_path / "etc/topology.yaml"), reconfigure=True, topologies=topologies
+        )
+        assert server.ask(named("infiniband-bm"), engine).text == "OK\n"
+        assert "{switch: L1, nodes: a}" in (tmp_path / "etc/topology.yaml").read_text()
+        assert (tmp_path / "calls").read_text() == "show partition gpu\nreconfigure\n"
+        for path in ("../x", "out/x", str(tmp_path / "x")):
+            assert server.post(None, named("graph", topologyConfigPath=path)).status_code == 400
+        whole = server.ask().text
+        for number in range(40):
+            server.post(None, named("slurm", topologyConfigPath=f"{number}.conf"))
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait(60) == 0
+    assert {path.read_text() for path in (tmp_path / "etc").glob("[0-9]*")} == {whole}
+
+
+def test_tls_a_bearer_token_and_no_credential_in_a_log_or_reply(tmp_path):
+    (tmp_path / "token").write_text("letmein\n")
+    (tmp_path / "credentials.yaml").write_text("username: admin\npassword: hunter2\n")
+    cert, key = write_certificate(tmp_path), tmp_path / "ca.key"
+    settings = {
+        "http": {"ssl": True},
+        "ssl": {"cert": str(cert), "key": str(key)},
+        "credentialsPath": str(tmp_path / "credentials.yaml"),
+    }
+    with serving(
+        tmp_path, "--token-file", tmp_path / "token", verify=ssl.create_default_context(cafile=cert), **settings
+    ) as server:
+        assert (server.http.get("/healthz").status_code, server.post().status_code) == (200, 401)
+        server.http.headers["Authorization"] = "Bearer letmein"
+        # The server's own certificate is trusted by nobody else, so this fails in the provider.
+        creds = {"username": "admin", "password": "hunter2"}
+        reply = server.ask(named("netq", apiUrl=str(server.http.base_url)) | {"creds": creds})
+        assert reply.status_code >= 400
+        assert "hunter2" not in reply.text + server.log.read_text()
+
+
+def run_queue(results, script, delay=0.0, **limits):
+    """Runs `script` against a queue whose runs give `results` in turn, and returns how many runs there were."""
+    runs = []
+
+    async def main():
+        queue = Queue(
+            lambda job: runs.append(job) or results[min(len(runs), len(results)) - 1],
+            delay,
+            Limits(first_retry=0, **limits),
+        )
+
+        async def settle():
+            while len(queue):
+                await asyncio.sleep(0.001)
+
+        await script(queue, settle)
+        queue.stop()
+
+    asyncio.run(main())
+    return len(runs)
+
+
+def job(name):
+    return read_job(
+        b'{"provider": {"name": "test", "params": {"description": "%b"}}, "engine": {"name": "graph"}}' % name, SITE
+    )
+
+
+def test_a_burst_of_one_request_is_one_run():
+    async def script(queue, settle):
+        (uid,) = {queue.submit(job(b"a")) for _ in range(20)}
+        assert queue.answer(uid).status == 202
+        await settle()
+        assert queue.answer(uid).text == "done"
+
+    assert run_queue([Answer(200, "done")], script, delay=0.01) == 1
+
+
+@pytest.mark.parametrize(
+    ("answers", "runs"),
+    [([Answer(503, "", True)] * 2 + [Answer(200, "")], 3), ([Answer(500, "", True)], 5), ([Answer(403, "")], 1)],
+)
+def test_only_retryable_failures_are_retried(answers, runs):
+    async def script(queue, settle):
+        uid = queue.submit(job(b"a"))
+        await settle()
+        assert queue.answer(uid) == answers[-1]
+
+    assert run_queue(answers, script) == runs
+
+
+def test_history_and_waiting_requests_are_bounded():
+    async def script(queue, settle):
+        first = queue.submit(job(b"a"))
+        assert queue.submit(job(b"b")) is None
+        await settle()
+        second = queue.submit(job(b"b"))
+        await settle()
+        assert (queue.answer(first), queue.answer(second).status) == (None, 200)
+
+    assert run_queue([Answer(200, "")], script, pending=1, answers=1) == 2
