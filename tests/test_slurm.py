@@ -186,7 +186,7 @@ def topology(spines):
         for r, size in enumerate(sizes)
         for n in range(size)
     ]
-    return Topology(tuple(nodes), 3)
+    return Topology((), {}, 3).with_nodes(nodes)
 
 
 @given(CLUSTERS)

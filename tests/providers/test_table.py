@@ -30,13 +30,15 @@ def test_an_ordinary_file_gives_the_clean_result(repo, content):
 
 
 def test_every_bad_row_is_reported_at_once_with_its_line(repo):
-    file = repo.file("t.csv", CLEAN + "a,s,l1,,\nc,s,l1,,many\n,s,l1,,\nd,s\n")
+    file = repo.file("t.csv", CLEAN + "a,s,l1,,\nc,s,l1,,many\n,s,l1,,\nd,s\nTotal,,,,12\nx y,s,l1,,\n")
     message = repo.refused("init", "c", "--from", file)
     for line, cause in (
         (4, "a is listed twice"),
         (5, "gpus is 'many'"),
         (6, "the row has no name"),
         (7, "the row has 2 cells"),
+        (8, "'Total' looks like a sum"),
+        (9, "'x y' cannot be the name"),
     ):
         assert f"t.csv:{line}: {cause}" in message
 

@@ -58,8 +58,10 @@ def _patterns(values: tuple[str, ...]) -> tuple[str, ...]:
 _DNS_HINT = "use lower-case letters, digits and dashes, and start and end with a letter or digit"
 _LABEL_HINT = "use at most 63 letters, digits, dashes, dots and underscores, and start and end with a letter or digit"
 
-Count = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
-CountOrZero = Annotated[int, Field(strict=True, ge=0, le=1_000_000)]
+Whole = Annotated[int, BeforeValidator(_as_written)]
+"""A whole number, quoted or not. `true` is none."""
+Count = Annotated[int, Field(ge=1, le=1_000_000), BeforeValidator(_as_written)]
+CountOrZero = Annotated[int, Field(ge=0, le=1_000_000), BeforeValidator(_as_written)]
 Text = Annotated[str, BeforeValidator(_as_written), WithJsonSchema({"type": ["string", "number", "boolean"]})]
 """A string, for which an unquoted number or `true` will do."""
 DnsLabel = Annotated[str, _checked(names.is_dns_label, "name", f"{_DNS_HINT}; at most 63 in all")]

@@ -3,6 +3,7 @@
 import codecs
 import io
 import sys
+import unicodedata
 import zlib
 from pathlib import Path
 from typing import IO
@@ -50,6 +51,8 @@ def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
     del data
     if "\0" in text:
         raise bad_input("this is a binary file, not text", "give the tool's text output, or CSV", file=name)
+    if not text.isascii():  # text that was pasted from a web page, or typed on a Mac
+        text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

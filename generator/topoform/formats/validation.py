@@ -17,6 +17,8 @@ _EXPECTED = {
     "tuple_type": "a list",
     "list_type": "a list",
     "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
     "string_type": "text",
 }
 

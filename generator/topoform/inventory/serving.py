@@ -17,6 +17,7 @@ from topoform.formats.settings import (
     SettingError,
     Settings,
     Text,
+    Whole,
 )
 
 
@@ -94,7 +95,7 @@ class Overrides(Settings):
 class Role(Overrides):
     replicas: CountOrZero = Field(1, description="Groups in each slice.")
     nodes: Count = Field(1, description="Pods in a group.")
-    gpus: int = Field(1, strict=True, ge=1, le=1024, description="GPUs in a pod.")
+    gpus: Whole = Field(1, ge=1, le=1024, description="GPUs in a pod.")
     tensor_parallel: Count | None = Field(None, description="Default: all of a group's GPUs that are left.")
     pipeline_parallel: Count = 1
     data_parallel: Count = 1
@@ -138,7 +139,7 @@ class Serving(Overrides):
     version: str | None = Field(None, pattern=r"^v?[0-9]{1,4}(\.[0-9]{1,4}){2}[\w.-]*$", description="Of the engine.")
     model: str = Field(pattern=r"^[^\s-]\S*$", description="A Hugging Face name, or a path in a volume.")
     namespace: DnsLabel = "default"
-    slices: int = Field(1, strict=True, ge=1, le=100, description="Copies of prefill plus decode.")
+    slices: Whole = Field(1, ge=1, le=100, description="Copies of prefill plus decode.")
     prefill: Role = Field(default_factory=Role)
     decode: Role = Field(default_factory=Role)
     placement: Placement = Field(default_factory=Placement)

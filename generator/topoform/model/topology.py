@@ -1,8 +1,8 @@
 """The joined, checked topology that every output is rendered from."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -32,6 +32,8 @@ class Topology:
 
     nodes: tuple[Node, ...]
     """The selected nodes, placed or not, sorted by name."""
+    places: Mapping[Place, list[Node]]
+    """The same nodes, by their distinct places. Work for each place, not each node, keeps large clusters quick."""
     tiers: int
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
@@ -43,10 +45,9 @@ class Topology:
     platform_domain: str | None = None
     """The platform's label key for the NVLink domain."""
 
-    @cached_property
-    def places(self) -> dict[Place, list[Node]]:
-        """The nodes of each distinct place. Work per place, not per node, keeps large clusters quick."""
-        return group_by_place(self.nodes)
+    def with_nodes(self, nodes: Iterable[Node]) -> "Topology":
+        ordered = tuple(sorted(nodes, key=lambda node: node.name))
+        return replace(self, nodes=ordered, places=group_by_place(ordered))
 
     @cached_property
     def leaves(self) -> dict[Path, list[Node]]:

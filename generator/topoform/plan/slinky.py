@@ -48,18 +48,14 @@ def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topolo
         )
     sizes = {one.name: one.block_sizes for one in whole.topologies}
     if config.mode == "static":
-        own = replace(topology, nodes=_machine_named(workers, config))
+        own = topology.with_nodes(_machine_named(workers, config))
         return SlinkyPlan(config, plan_slurm(slurm, own, sizes=sizes), workers)
     require_release(slurm.version, "25.05", "Slinky's dynamic mode", ("slurm", "version"), "set `slinky.mode: static`")
     if FALLBACK.name in slurm.topologies:
         raise bad_input(
             "Slinky needs the topology name unplaced", "choose another", key=("slurm", "topologies", "unplaced")
         )
-    own = (
-        topology
-        if len(workers) == len(topology.nodes)
-        else replace(topology, nodes=tuple(sorted(workers.values(), key=lambda node: node.name)))
-    )
+    own = topology if len(workers) == len(topology.nodes) else topology.with_nodes(workers.values())
     plan = plan_slurm(slurm, own, dynamic=True, sizes=sizes)
     places = _places(plan.topologies)
     specs = {
@@ -73,14 +69,12 @@ def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topolo
     return SlinkyPlan(config, replace(plan, topologies=topologies), workers, specs, findings)
 
 
-def _machine_named(workers: Mapping[str, Node], config: Slinky) -> tuple[Node, ...]:
+def _machine_named(workers: Mapping[str, Node], config: Slinky) -> list[Node]:
     names = {name: name if config.node_names == "full" else name.partition(".")[0] for name in workers}
     if clashes := [name for name, uses in Counter(names.values()).items() if uses > 1]:
         message = f"several Nodes would be the Slurm node {clashes[0]}, as Slinky cuts a name at its first dot"
         raise bad_input(message, "use `mode: dynamic`, or hostNetwork with `nodeNames: full`", key=("slinky", "mode"))
-    return tuple(
-        sorted((structs.replace(node, name=names[name]) for name, node in workers.items()), key=lambda node: node.name)
-    )
+    return [structs.replace(node, name=names[name]) for name, node in workers.items()]
 
 
 def _places(topologies: Sequence[SlurmTopology]) -> dict[str, str]:

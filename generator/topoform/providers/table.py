@@ -13,6 +13,7 @@ from topoform.formats.text import read_text
 from topoform.formats.validation import suggest
 from topoform.model.errors import Problems, bad_input
 from topoform.model.finding import Finding
+from topoform.model.names import is_node_name
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
 
@@ -21,6 +22,7 @@ _TIER = re.compile(r"tier-?([0-9]{1,2})")
 _GPUS = re.compile(r"([0-9]{1,4})(?:[.,]0+)?")
 _HEADER_WITHIN = 50  # lines; a title or notes may stand above the header
 _NOTHING = frozenset(("-", "n/a", "N/A", "#N/A"))
+_SUMS = ("total", "totals", "sum", "grand total")
 _HINT = "write a header such as: name,tier-1,tier-0,domain,gpus"
 
 
@@ -122,21 +124,32 @@ def _nodes(reply: Reply, header: _Header, problems: Problems) -> Iterator[tuple[
     tiers = [f"tier-{number}" for number in reversed(range(sum(map(bool, map(_TIER.fullmatch, columns)))))]
     for line, cells in _rows(reply, header):
         row = {column: cell for column, cell in zip(columns, cells, strict=False) if cell and cell not in _NOTHING}
-        gpus = _GPUS.fullmatch(row.get("gpus", ""))
-        if len(cells) < width or any(cells[len(columns) :]):
-            fault = f"the row has {len(cells)} cells, and the header {width}", "complete the row, or remove it"
-        elif "name" not in row and "id" not in row:
-            fault = "the row has no name", "name the node, or remove the row"
-        elif "gpus" in row and not gpus:
-            fault = f"gpus is {row['gpus']!r}, which is not a count", "write a whole number, or nothing"
-        else:
-            if _column(row.get("name", "")) != "name":  # a header again, where two tables were joined
-                yield line, _node(row, tiers, int(gpus[1]) if gpus else None)
+        if row.get("name", "").lower() == "name":  # a header again, where two tables were joined
             continue
-        problems.add(*fault, file=reply.name, line=line)
+        if len(cells) < width or any(cells[len(columns) :]):
+            message = f"the row has {len(cells)} cells, and the header {width}"
+            problems.add(message, "complete the row, or remove it", file=reply.name, line=line)
+        elif fault := _fault(row):
+            problems.add(*fault, file=reply.name, line=line)
+        else:
+            yield line, _node(row, tiers)
 
 
-def _node(row: dict[str, str], tiers: list[str], gpus: int | None) -> Node:
+def _fault(row: dict[str, str]) -> tuple[str, str] | None:
+    name = row.get("name") or row.get("id")
+    if not name:
+        return "the row has no name", "name the node, or remove the row"
+    if name.lower() in _SUMS and row.keys() <= {"name", "gpus"}:
+        return f"{name!r} looks like a sum, not a node", "remove the row"
+    if not is_node_name(name) and "name" in row:
+        return f"{name!r} cannot be the name of a node", "give one name a row, of letters, digits, dots and dashes"
+    if not _GPUS.fullmatch(row.get("gpus", "0")):
+        return f"gpus is {row['gpus']!r}, which is not a count", "write a whole number, or nothing"
+    return None
+
+
+def _node(row: dict[str, str], tiers: list[str]) -> Node:
+    gpus = _GPUS.fullmatch(row.get("gpus", ""))
     path = tuple([row.get(tier, "") for tier in tiers])
     return Node(
         name=row.get("name", ""),
@@ -144,7 +157,7 @@ def _node(row: dict[str, str], tiers: list[str], gpus: int | None) -> Node:
         path=path if any(path) else (),
         domain=row.get("domain"),
         sub_domain=row.get("sub-domain"),
-        gpus=gpus,
+        gpus=int(gpus[1]) if gpus else None,
         address=row.get("address"),
     )
 

@@ -13,7 +13,7 @@ from topoform.model.node import Node
 from topoform.model.selection import Patterns
 from topoform.model.topology import Topology
 from topoform.resolve.join import join
-from topoform.resolve.places import settle_places
+from topoform.resolve.places import Places, settle_places
 from topoform.resolve.selection import check_names, released, select, selection_findings
 from topoform.snapshot.file import Snapshot
 
@@ -31,11 +31,12 @@ def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topolog
         raise _nothing_placed(chosen, bool(node_lists))
     findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]
     findings += [*places.findings, *selection_findings(chosen, others, config.nodes)]
-    findings += _node_findings(places.nodes, config, placed=places.tiers > 0)
+    findings += _node_findings(places, config)
     left_out = {node.name for node in others}
     findings += _unnamed(joined, left_out)
     return Topology(
         nodes=tuple(places.nodes),
+        places=places.by_place,
         tiers=places.tiers,
         findings=ordered(
             f for f in findings if f.code == "not-selected" or not f.nodes or not left_out.issuperset(f.nodes)
@@ -56,15 +57,16 @@ def _with_defaults(nodes: Sequence[Node], gpus: int | None) -> Sequence[Node]:
     return [node if node.name else replace(node, name=node.id) for node in nodes]
 
 
-def _node_findings(nodes: Sequence[Node], config: ClusterConfig, placed: bool) -> Iterator[Finding]:
+def _node_findings(places: Places, config: ClusterConfig) -> Iterator[Finding]:
     extra = config.slurm.extra_leaves.values() if config.slurm else ()
     given = Patterns(pattern for patterns in extra for pattern in patterns)
-    unplaced = [n.name for n in nodes if not n.path and (placed or not n.domain) and not given.matches(n.name)]
+    lost = (nodes for (path, domain, _), nodes in places.by_place.items() if not path and (places.tiers or not domain))
+    unplaced = [node.name for nodes in lost for node in nodes if not given.matches(node.name)]
     hint = "give them a place with slurm.extraLeaves or a table, or leave them out with nodes.exclude"
     yield from about("unplaced", unplaced, "no source places {}", hint=hint)
     hint = "if they are gone for good: topoform snapshot --forget NAME"
     yield from about(
-        "absent", [n.name for n in nodes if n.absent], "absent from the fabric, and kept in place: {}", hint=hint
+        "absent", [n.name for n in places.nodes if n.absent], "absent from the fabric, and kept in place: {}", hint=hint
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -11,13 +10,14 @@ from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about, count
 from topoform.model.names import domain_name, switch_name
 from topoform.model.node import Node
-from topoform.model.topology import Path, Vanished
+from topoform.model.topology import Path, Place, Vanished, group_by_place
 from topoform.resolve.paths import blank_tiers, extend, fill_upper_tiers, name_switches
 
 
 @dataclass(frozen=True)
 class Places:
     nodes: list[Node]
+    by_place: dict[Place, list[Node]]
     tiers: int
     vanished: list[Vanished]
     findings: list[Finding]
@@ -25,7 +25,7 @@ class Places:
 
 def settle_places(nodes: list[Node], pinned: int | None, vanished: Sequence[Vanished]) -> Places:
     """Works on each distinct path once, since a large cluster has far fewer of those than nodes."""
-    places = set(map(attrgetter("path", "domain", "sub_domain"), nodes))
+    places = group_by_place(nodes)
     given = {path for path, _, _ in places if path}
     blank = blank_tiers(given)
     trimmed = {path: tuple(name for depth, name in enumerate(path) if depth not in blank) for path in given}
@@ -47,12 +47,10 @@ def settle_places(nodes: list[Node], pinned: int | None, vanished: Sequence[Vani
             replace(n, path=final[own[n.name]] if n.name in own else changed[n.path]) if n.path in changed else n
             for n in nodes
         ]
-    return Places(
-        _name_domains(nodes, {place[1:] for place in places}),
-        tiers,
-        [_name_vanished(group, final) for group in vanished],
-        findings,
-    )
+    named = _name_domains(nodes, {place[1:] for place in places})
+    if changed or named is not nodes:
+        places = group_by_place(named)
+    return Places(named, places, tiers, [_name_vanished(group, final) for group in vanished], findings)
 
 
 def _name_domains(nodes: list[Node], given: set[tuple[str | None, str | None]]) -> list[Node]:

@@ -141,7 +141,7 @@ def _as_workers(topology: Topology, workers: Mapping[str, str]) -> Topology:
     ]
     if not nodes:
         raise bad_input("no slurmd pod runs on a Node that the provider knows", "check podSelector and nodeSelector")
-    return replace(topology, nodes=tuple(sorted(nodes, key=lambda node: node.name)), has_node_list=True)
+    return replace(topology.with_nodes(nodes), has_node_list=True)
 
 
 def _update_config_map(kube: Kube, config_map: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Where things are in a Topoform repository."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,9 @@ from topoform.formats.text import read_bytes, read_text
 from topoform.formats.validation import suggest
 from topoform.inventory.load import MAX_BYTES, Inventory, load_inventory
 from topoform.model.errors import Problems, bad_input
-from topoform.model.names import is_dns_label
 from topoform.snapshot.file import Snapshot, load_snapshot
 
-_MAX_NAME = 40  # it is part of the names of Argo CD and Flux objects, which become label values
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,6 @@ class Repository:
 
 
 def check_cluster_name(name: str, file: str | None = None) -> None:
-    if not is_dns_label(name) or len(name) > _MAX_NAME:
-        hint = f"use at most {_MAX_NAME} lower-case letters, digits and inner dashes"
+    if not _NAME.fullmatch(name):
+        hint = "use at most 63 letters, digits, dashes, dots and underscores, and start with a letter or digit"
         raise bad_input(f"{name!r} cannot be the name of a cluster", hint, file=file)

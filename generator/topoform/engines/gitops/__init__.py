@@ -7,10 +7,13 @@ from topoform.engines.gitops.guard import guard
 from topoform.engines.objects import kustomization, yaml_file
 from topoform.inventory.delivery import GitOps
 from topoform.model.artifact import Artifact
+from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
+from topoform.model.names import is_dns_label
 from topoform.plan import Plan
 
+_MAX_NAME = 40  # the names of our objects become label values
 _TOOLS = {"argocd": argocd, "flux": flux}
 _SLINKY_COMMENT = {
     "argocd": (
@@ -23,6 +26,9 @@ _SLINKY_COMMENT = {
 def render(plan: Plan) -> Iterator[Artifact]:
     if not (gitops := plan.config.gitops):
         return
+    if not is_dns_label(plan.name) or len(plan.name) > _MAX_NAME:
+        hint = f"rename the cluster's folders: at most {_MAX_NAME} lower-case letters, digits and inner dashes"
+        raise bad_input(f"{plan.name!r} cannot be part of the names of {gitops.tool} objects", hint, key=("gitops",))
     tool = _TOOLS[gitops.tool]
     yield kustomization("gitops", [f"{gitops.tool}.yaml"])
     yield yaml_file(f"gitops/{gitops.tool}.yaml", tool.cluster_objects(plan, gitops))

@@ -59,7 +59,7 @@ def _plan_one(
     key = layout_key(config, name)
     if isinstance(layout, NamedTopology) and layout.nodes:
         own = Selection(layout.nodes)
-        topology = replace(topology, nodes=tuple(n for n in topology.nodes if own.takes(n.name, n.kubernetes_name)))
+        topology = topology.with_nodes(node for node in topology.nodes if own.takes(node.name, node.kubernetes_name))
         extra = {leaf: mine for leaf, hosts in extra.items() if (mine := list(filter(own.takes, hosts)))}
         if not topology.nodes and not extra and layout.plugin != FLAT:
             raise bad_input(f"the topology {name} matches no node", "check its `nodes`", key=(*key, "nodes"))
