@@ -10,7 +10,7 @@ restart=${RESTART:-systemctl restart slurmctld}
 # A refused file can end slurmctld a moment after it has answered the reconfigure.
 answers() {
     sleep 3
-    scontrol ping | grep -q UP
+    scontrol ping | grep -q 'primary.* UP'
 }
 
 if [ "$installed" = "$folder/topology.conf" ] && [ -e "$folder/topology.yaml" ]; then

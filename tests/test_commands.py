@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -164,3 +165,24 @@ def test_rendering_imports_no_sdk_and_a_missing_extra_says_how_to_get_it(repo):
     for arguments, extra in ((["init", "k", "--provider", "kubernetes"], "kubernetes"), (["serve"], "serve")):
         done = run(sys.executable, "-c", without, *arguments, cwd=repo.root, check=False)
         assert (done.returncode, f"topoform[{extra}]" in done.stderr) == (3, True)
+
+
+def test_a_reader_that_leaves_stops_no_build_and_a_full_one_is_status_3(repo):
+    repo.start(table=racks(1)).run("init", "d", "--provider", "test")
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert (
+        subprocess.run([*COMMAND, "generate"], cwd=repo.root, stdout=writer, stderr=writer, check=False).returncode == 0
+    )
+    os.close(writer)
+    repo.run("generate", "--check")
+    with Path(os.devnull).open() as unwritable:
+        done = subprocess.run(
+            [*COMMAND, "generate"], cwd=repo.root, stdout=unwritable, stderr=subprocess.PIPE, check=False
+        )
+    assert (done.returncode, b"Traceback" in done.stderr) == (3, False)
+
+
+def test_init_keeps_a_snapshot_whose_cluster_yaml_is_gone(repo):
+    repo.start(table=racks(4)).config_file.unlink()
+    assert "never overwrites" in repo.refused("init", "c", "--from", repo.file("t.csv", racks(1)))

@@ -86,3 +86,58 @@ def test_a_host_of_a_pair_keeps_its_group_on_its_last_rail(repo):
     for adapter in fabric.adapters("gpu00000")[1:]:
         fabric.remove(adapter)
     assert repo.snapshot(infiniband=fabric.dump()).generate().applied() == applied
+
+
+@pytest.mark.parametrize("shape", [{"pods": 2, "units": 2}, {"pods": 4, "units": 1}], ids=str)
+def test_swapped_uplinks_merge_no_pods(repo, shape):
+    fabric = Fabric.fat_tree(**shape, rails=8)
+    applied = repo.start(SECTIONS, infiniband=fabric.dump()).generate().applied()
+    for leaf, spine in (("leaf-000-2", "spine-001-00"), (f"leaf-00{shape['units']}-3", "spine-000-00")):
+        fabric.unplug(guid_of(leaf), min(fabric.neighbours(guid_of(leaf), "S")))
+        fabric.connect(guid_of(leaf), guid_of(spine))
+    assert repo.snapshot(infiniband=fabric.dump()).generate().applied() == applied
+
+
+@pytest.mark.parametrize("behind_a_leaf", [True, False])
+def test_a_management_host_at_the_core_changes_no_other_path(repo, behind_a_leaf):
+    fabric = Fabric.fat_tree()
+    before = repo.start(infiniband=fabric.dump()).generate().paths()
+    if behind_a_leaf:
+        fabric.connect(fabric.switch("mgmt"), guid_of("core-01-01"))
+    fabric.connect(guid_of("mgmt" if behind_a_leaf else "core-01-01"), fabric.adapter("ufm mlx5_0"))
+    for _ in range(2):
+        paths = repo.snapshot(infiniband=fabric.dump()).generate().paths()
+        assert paths.items() > before.items()
+        assert (paths["ufm"][0], repo.groups(1)[-1], repo.findings("stray-uplink")) == ("core-00-00", ["ufm"], [])
+
+
+def test_a_host_left_with_only_its_storage_cable_stays(repo):
+    hosts = {"a": ["L1", "ST"], "b": ["L1", "ST"], "c": ["L2", "ST"], "d": ["L2", "ST"]}
+    uplinks = {"L1": ["S"], "L2": ["S"]}
+    applied = repo.start(SECTIONS, infiniband=Fabric.of(hosts, uplinks).dump()).generate().applied()
+    assert (
+        repo.snapshot(infiniband=Fabric.of(hosts | {"a": [None, "ST"]}, uplinks).dump()).generate().applied() == applied
+    )
+    assert "a has no cable from mlx5_0 to L1" in repo.messages("missing-cable")
+
+
+def test_a_tier_that_comes_to_matter_takes_no_name_and_moves_no_node(repo):
+    fabric = Fabric.fat_tree(pods=3, units=1, rails=1)
+    before = repo.start(infiniband=fabric.dump()).generate().paths()
+    fabric.connect(fabric.switch("new"), guid_of("spine-000-00"))
+    for name in "ab":
+        fabric.connect(guid_of("new"), fabric.adapter(f"{name} mlx5_0"))
+    for n in (1, 2, 3):
+        fabric.connect(guid_of("new"), guid_of(f"spine-000-0{n}"))
+    after = repo.snapshot(infiniband=fabric.dump()).generate().paths()
+    assert {name: after[name][::2] for name in before} == before
+
+
+def test_a_host_that_is_recabled_to_another_sources_fabric_moves(repo):
+    repo.configure(sources={key: {"provider": "infiniband"} for key in "xy"})
+    for hosts in ("abc", "ab"):
+        repo.snapshot(
+            x=Fabric.of({key: ["A"] for key in hosts}).dump(),
+            y=Fabric.of({h: ["B"] for h in "cde" if h not in hosts}).dump(),
+        )
+    assert (repo.generate().groups(), repo.findings("absent")) == ([["a", "b"], ["c", "d", "e"]], [])

@@ -34,7 +34,7 @@ def test_argo_cd_syncs_in_waves_and_never_prunes_nodes(repo):
 
 
 def test_flux_orders_its_steps_and_carries_the_values(repo):
-    objects = synced(repo, "flux", serviceAccount="sync")
+    objects = synced(repo, "flux", serviceAccount="tenants/sync")
     nodes = objects["Kustomization", "nodes"]["spec"]
     assert (nodes["prune"], nodes["deletionPolicy"], nodes["dependsOn"], nodes["serviceAccountName"]) == (
         False,
@@ -50,6 +50,15 @@ def test_flux_orders_its_steps_and_carries_the_values(repo):
         repo.documents("gitops/slinky/release.yaml")[0]["spec"]["valuesFrom"][0]["name"] == values["metadata"]["name"]
     )
     assert "system:serviceaccount:flux-system:sync" in repo.text("gitops/guard/policy.yaml")
+
+
+def test_nfd_rules_are_a_step_of_their_own_that_prunes(repo):
+    synced(repo, "flux")
+    steps = repo.generate(nodeLabels={"delivery": "nfd"}).documents("gitops/flux.yaml")
+    assert [(one["metadata"]["name"], one["spec"]["prune"]) for one in steps if one["kind"] == "Kustomization"] == [
+        ("topoform-c-nfd", True),
+        ("topoform-c-overlay", True),
+    ]
 
 
 def test_each_sync_unit_is_a_step(repo):

@@ -135,6 +135,11 @@ def test_a_dump_that_is_cut_short_is_refused(repo, kept):
     assert "cut short" in repo.refused("init", "c", "--from", repo.file("dump", dump[: int(len(dump) * kept)]))
 
 
+def test_a_port_list_that_is_cut_at_a_line_end_is_refused(repo):
+    lines = Fabric.of(PAIRS, UPLINKS).ports_dump().splitlines(keepends=True)
+    assert "only one end" in repo.refused("init", "c", "--from", repo.file("dump", "".join(lines[:4])))
+
+
 def test_a_lone_adapter_is_refused_with_the_cause(repo):
     dump = 'caguid=0x1\nCa\t1 "H-0000000000000001"\t\t# "a mlx5_0"\n'
     assert "local port is down" in repo.refused("init", "c", "--from", repo.file("dump", dump))

@@ -116,3 +116,14 @@ def test_plain_objects_have_one_flavor_for_each_gpu_type(repo):
 )
 def test_what_kueue_could_not_use_is_an_error(repo, sections, message):
     assert message in repo.start(table=racks(2, 2)).configure(**sections).refused()
+
+
+def test_a_new_node_or_rack_renames_no_flavor_and_breaks_no_pinned_level(repo):
+    typed = [node(f"r0n{n}", {"nvidia.com/gpu.product": "H100"}) for n in range(1, 5)]
+    repo.start(
+        {"kueue": {"delivery": "objects"}, "nodeLabels": {}}, table=racks(4, nvlink=True), kubernetes=node_list(typed)
+    ).run("pin", "c")
+    wide = racks(4, nvlink=True) + "x1,s0,l1,wide,8\nx2,s0,l2,wide,8\n"
+    repo.snapshot(table=wide, kubernetes=node_list([*typed, node("x1"), node("x2")])).generate()
+    assert list(repo.topology()["plan"]["kueue"]["flavors"]) == ["gpu-h100"]
+    assert repo.findings("kueue-lacks-type")[0]["nodes"] == ["x1", "x2"]

@@ -69,6 +69,11 @@ def test_a_labelled_node_that_loses_its_place_loses_our_labels(repo):
     }
 
 
+def test_a_node_list_that_is_older_than_our_labels_is_called_out(repo):
+    repo.start({"nodeLabels": {}}, table=racks(1), kubernetes=node_list("r0n[1-2]")).generate()
+    assert repo.findings("labels-may-remain")[0]["nodes"] == ["r0n2"]
+
+
 def test_sync_units_are_small_and_do_not_reshuffle(repo):
     before = units(repo.start({"nodeLabels": {}}, table=racks(600, 600)).generate())
     after = units(repo.snapshot(table=racks(600, 600, 300)).generate())

@@ -1,6 +1,7 @@
 """The proof of fit, fences and pins."""
 
 from functools import cache
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -197,3 +198,92 @@ def test_what_the_proof_accepts_survives_every_order_and_choice_of_node(nodes, p
     proved = always_fits(frozenset(((room, kinds), nodes.count(room)) for room in nodes), tuple(pods), kinds)
     true = never_stuck(tuple(nodes), tuple(number for _, number in pods))
     assert proved == true if len({request for request, _ in pods}) == 1 else proved <= true
+
+
+def test_after_pin_entries_keep_their_racks_when_a_larger_one_comes(repo):
+    serve(repo, (4, 4, 4), a=entry(slices=1), b=entry(slices=1)).run("pin", "c")
+    before = fenced(repo.generate(), "a"), fenced(repo, "b")
+    assert (
+        (fenced(repo.snapshot(table=racks(4, 4, 4, 9)).generate(), "a"), fenced(repo, "b"))
+        == before
+        == (["r0", "r2"], ["r1"])
+    )
+    assert fenced(repo.snapshot(table=racks(4, 4, 3, 9)).generate(), "a") == ["r0"]
+    assert "r2 can hold no slice" in repo.messages("domain-lost")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_pin_changes_no_applied_file_of_a_random_cluster(repo, seed):
+    random = Random(seed)
+    placements = [{}, {}, {"fence": "inline"}, {"mode": "kueue"}, {"policy": "ExclusiveTopology"}]
+    while True:
+        serving = {
+            name: entry(
+                slices=random.randint(1, 2),
+                prefill=ONE | {"replicas": random.randint(1, 4)},
+                decode=ONE,
+                placement=random.choice(placements),
+            )
+            for name in "abc"
+        }
+        sections = {"nodeLabels": {}, "kueue": {}, "serving": serving, "guard": {"maxChange": 1}}
+        repo.start(sections, table=racks(*(random.randint(1, 8) for _ in range(random.randint(3, 6))), per_spine=2))
+        if repo.run("generate", status=None).exit_code == 0:
+            break
+    applied = repo.applied()
+    repo.run("pin", "c")
+    assert repo.generate().applied() == applied
+
+
+def test_kueue_slices_share_a_domain_when_told_to(repo):
+    shared = entry(placement={"mode": "kueue", "domains": ["r0", "r0"]})
+    serve(repo, [8], m=shared).generate()
+    assert fenced(repo, "m-0") == fenced(repo, "m-1") == ["r0"]
+    assert "does not fit" in repo.snapshot(table=racks(7)).refused()
+
+
+def test_a_group_must_fit_in_one_flavor_and_in_its_quota(repo):
+    nodes = node_list([node(f"r0n{n}", {"nvidia.com/gpu.product": "A" if n < 5 else "B"}) for n in range(1, 8)])
+    sections = {
+        "nodeLabels": {},
+        "kueue": {"delivery": "objects"},
+        "serving": {"m": entry(slices=1, placement={"mode": "kueue"})},
+    }
+    repo.start(sections, table=racks(7), kubernetes=nodes).generate()
+    assert [name for name, one in repo.node_metadata().items() if "topoform/serving.m-0" in one["labels"]] == [
+        "r0n1",
+        "r0n2",
+        "r0n3",
+        "r0n4",
+    ]
+    assert (
+        "gpu-a has a quota of 18"
+        in repo.configure(kueue={"delivery": "objects", "quota": {"nvidia.com/gpu": 32}}).refused()
+    )
+
+
+def test_nodes_too_small_or_off_the_networks_have_no_say(repo):
+    networks = {"networking.gke.io.networks/rdma-0": "1"}
+    nodes = [
+        node(f"r{rack}n{n}", gpus=gpus, resources=offered)
+        for rack, (gpus, offered) in enumerate([(8, networks), (8, {}), (1, {})])
+        for n in range(1, 5)
+    ]
+    repo.start(
+        {"nodeLabels": {}, "serving": {"m": entry(slices=1)}},
+        table=racks(4, 4, 4, gpus=""),
+        kubernetes=node_list(nodes),
+    ).generate()
+    assert (repo.topology()["plan"]["serving"]["m"]["transport"], fenced(repo, "m")) == ("gke", ["r0"])
+
+
+def test_a_pinned_fallback_to_tcp_stays_and_keeps_its_warning(repo):
+    repo.start(
+        {"nodeLabels": {}, "serving": {"m": entry(slices=1)}}, table=racks(4, 4), kubernetes=node_list("r0n[1-4]")
+    ).run("pin", "c")
+    before = repo.generate().files("serving")
+    repo.snapshot(
+        kubernetes=node_list([node(f"r{rack}n{n}", resources={"rdma/ib": "8"}) for rack in (0, 1) for n in range(1, 5)])
+    )
+    assert repo.generate().files("serving") == before
+    assert repo.findings("tcp-fallback")

@@ -62,6 +62,21 @@ def test_an_absent_host_and_its_finding_come_and_go(repo):
         ({"kueue": {"flavorLabels": {"topoform/managed": "true"}}}, {"kueue-immutable"}),
         ({"serving": {"m": entry(transport="tcp", args=["--enforce-eager"])}}, {"servers-restart"}),
         ({"serving": {"m": entry(transport="tcp", placement={"level": "tier-0"})}}, {"slice-moves", "servers-restart"}),
+        (
+            {
+                "serving": {
+                    "m": entry(
+                        transport="tcp",
+                        prefill={"replicas": 0, "gpus": 8},
+                        decode={"replicas": 0, "nodes": 2, "gpus": 8},
+                    )
+                }
+            },
+            {"set-removed"},
+        ),
+        ({"kueue": {"queue": "other"}}, {"kueue-replaced"}),
+        ({"kueue": {"chartVersion": "0.16.1"}}, {"kueue-chart-changed"}),
+        ({"nodeLabels": {"delivery": "nfd"}}, {"node-delivery-changed"}),
         ({"serving": None}, {"set-removed"}),
     ],
 )

@@ -1,6 +1,7 @@
 """Topograph's API, on a real server process."""
 
 import asyncio
+import json
 import os
 import signal
 import ssl
@@ -15,7 +16,7 @@ from tests.support.server import named, serving
 from topoform.service.config import Permissions, load_site
 from topoform.service.queue import Limits, Queue
 from topoform.service.request import read_job
-from topoform.service.work import Answer
+from topoform.service.work import Answer, run_job
 
 MODEL = (
     "switches: {top: {switches: [a, b]}}\nblocks:\n- {switch: a, nodes: ['n[1-200]'], annotations: "
@@ -119,6 +120,11 @@ def test_the_test_provider_simulates_errors_and_pending(server):
         (named("infiniband-bm", ssh="host"), None, "ssh"),
         (named("aws", url="http://127.0.0.1:1"), None, "no parameter url"),
         (named("netq", apiUrl="http://127.0.0.1:1"), None, "server's credentials"),
+        (
+            named("lambdai", url="http://127.0.0.1:1") | {"creds": {"workspaceId": "w", "password": "x"}},
+            None,
+            "server's credentials",
+        ),
         ({"creds": {"token": ["hunter2"]}}, None, "creds"),
         (None, named("slurm", fakeNodePool="x"), "fakeNodePool"),
         (None, named("slurm", plugin="topology/block", blockSizes=[4, 12]), "blockSizes"),
@@ -258,3 +264,33 @@ def test_history_and_waiting_requests_are_bounded():
         assert (queue.answer(first), queue.answer(second).status) == (None, 200)
 
     assert run_queue([Answer(200, "")], script, pending=1, answers=1) == 2
+
+
+def test_an_older_request_overwrites_no_newer_one_and_no_other_file(tmp_path):
+    site = load_site(None, Permissions(write_under=tmp_path))
+
+    def writing(path, node):
+        body = {
+            "provider": named("test"),
+            "engine": named("slurm", topologyConfigPath=path),
+            "nodes": [{"instances": {"i-gpu001": node}}],
+        }
+        return read_job(json.dumps(body).encode(), site)
+
+    older, newer = writing("topology.conf", "old"), writing("topology.conf", "new")
+    assert [run_job(one, site).status for one in (newer, older)] == [200, 200]
+    assert "Nodes=new" in (tmp_path / "topology.conf").read_text()
+    (tmp_path / "slurm.conf").write_text("ClusterName=c\n")
+    assert (run_job(writing("slurm.conf", "a"), site).status, (tmp_path / "slurm.conf").read_text()) == (
+        400,
+        "ClusterName=c\n",
+    )
+
+
+def test_a_config_may_have_empty_keys_and_its_errors_come_at_once(repo):
+    config = load_site(
+        str(repo.file("ok.yaml", "http:\nrequestAggregationDelay: 1m30s\nenv:\n#  PATH:\n")), Permissions()
+    ).config
+    assert (config.http.port, config.request_aggregation_delay) == (49021, 90)
+    message = repo.refused("serve", "--config", repo.file("bad.yaml", "provider: awz\nengine: slrm\n"))
+    assert all(part in message for part in ("bad.yaml:1", "'aws'", "bad.yaml:2", "'slurm'"))

@@ -100,3 +100,59 @@ def test_dynamic_mode_names_the_release_that_it_needs(repo):
 def test_a_config_map_past_the_limit_names_the_way_out(repo):
     repo.start({"slinky": {"mode": "static"}}, table=table((f"{'n' * 50}[1-20000]x", "s", "l")))
     assert "slinky.mode: dynamic" in repo.refused()
+
+
+def names(repo):
+    (one,) = [one for name, one in topologies(repo.generate()).items() if name == "default"]
+    items = one.get("block", {}).get("blocks") or one["tree"]["switches"]
+    return [name for item in items if not (name := item.get("block") or item["switch"]).startswith("unplaced-")]
+
+
+@pytest.mark.parametrize(
+    ("slurm", "change", "kept"),
+    [
+        (BLOCK, {"kubernetes": node_list("r0n[1-5],r2n[1-2]")}, "nvl1"),
+        (BLOCK | {"blockSizes": [4]}, {"table": racks(4, 2, 2, nvlink=True)}, "nvl0.2"),
+        ({"trimTiers": ["tier-1"]}, {"table": racks(5, 0, 2, nvlink=True)}, "r1"),
+    ],
+    ids=["leaves-kubernetes-only", "piece-of-a-domain", "trimmed-root"],
+)
+def test_whatever_takes_a_rendered_name_away_it_stays_until_forgotten(repo, slurm, change, kept):
+    repo.start(
+        {"slurm": slurm, "slinky": {}}, table=racks(5, 2, 2, nvlink=True), kubernetes=node_list("r0n[1-5],r[1-2]n[1-2]")
+    )
+    before = names(repo)
+    assert names(repo.snapshot(**change)) == names(repo.snapshot(**change)) == before
+    repo.run("snapshot", "--forget", kept)
+    assert names(repo) == [name for name in before if name != kept]
+
+
+def test_a_deeper_node_turns_no_leaf_into_a_switch(repo):
+    def listed(**paths):
+        return node_list(
+            [
+                node(name, {f"topology.k8s.aws/network-node-layer-{n}": value for n, value in enumerate(path, 1)})
+                for name, path in paths.items()
+            ]
+        )
+
+    repo.start({"slinky": {}}, kubernetes=listed(a="rsk")).generate().commit()
+    assert specs(repo.snapshot(kubernetes=listed(a="rsk", b="rsmx")).generate()) == {
+        "a": "default:r:s:k",
+        "b": "default:r:s:m:x",
+    }
+    assert "leaf-removed" not in repo.risks()
+    assert "leaf-removed" in repo.snapshot(kubernetes=listed(a="rskz")).risks()
+
+
+@pytest.mark.parametrize("mode", ["static", "dynamic"])
+def test_named_topologies_select_by_slurm_name_and_may_have_no_worker(repo, mode):
+    rows = table(("gpu1", "i-1", "l", "d"), ("gpu2", "i-2", "l", "e"), header="name,id,tier-0,domain")
+    slurm = {"topologies": {"t": {"nodes": "gpu1"}, "u": BLOCK | {"nodes": "gpu2"}}}
+    repo.start(
+        {"slurm": slurm, "slinky": {"mode": mode}},
+        table=rows,
+        kubernetes=node_list([node("ip-1.x", provider_id="aws:///z/i-1")]),
+    )
+    assert topologies(repo.generate())["u"]["flat"]
+    assert topologies(repo)["t"]["tree"]["switches"][0].get("nodes") == ("ip-1" if mode == "static" else None)

@@ -217,3 +217,18 @@ def test_no_group_of_blocks_straddles_a_switch_that_could_hold_it(spines, sizes)
                 if any(len(group) > 1 for group in touching):
                     assert under.count(switch) < span
                     assert len(touching) == 1
+
+
+def test_one_odd_node_changes_no_size_and_pads_no_other_rack(repo):
+    def rows(odd):
+        return table(
+            ("a[1-2]", "l", "d", "x"),
+            ("a3", "l", "d", "y"),
+            ("a4", "l", "d", odd),
+            header="name,tier-0,domain,sub-domain",
+        )
+
+    applied = repo.start({"slurm": BLOCK}, table=rows("y")).generate().applied()
+    assert repo.snapshot(table=rows("")).generate().applied() == applied
+    repo.snapshot("--force", table=racks(5, 4, 4, nvlink=True)).generate(slurm=BLOCK | {"blockSizes": [4, 8]})
+    assert [len(nodes) for _, nodes in repo.blocks()] == [4, 1, 4, 4]

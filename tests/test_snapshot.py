@@ -118,3 +118,19 @@ def test_a_snapshot_that_was_reformatted_or_reordered_renders_the_same(repo):
     document["nodes"].reverse()
     path.write_bytes(json.dumps(document, indent=4).replace("\n", "\r\n").encode("utf-8-sig"))
     assert repo.generate().files() == files
+
+
+def test_the_guard_counts_only_the_nodes_that_the_selector_takes(repo):
+    def listed(gpu, cpu):
+        return node_list(
+            [
+                node(f"{pool}{n}", {"karpenter.sh/nodepool": pool})
+                for pool, size in (("gpu", gpu), ("cpu", cpu))
+                for n in range(size)
+            ]
+        )
+
+    repo.start({"nodes": {"nodeSelector": {"karpenter.sh/nodepool": "gpu"}}}, kubernetes=listed(4, 60)).snapshot(
+        kubernetes=listed(4, 40)
+    )
+    assert "3 of 4 nodes" in repo.refused("snapshot", "--from", repo.file("next", listed(1, 40)))

@@ -73,6 +73,14 @@ def test_a_pod_asks_for_its_share_of_the_nodes_rdma_devices(repo, offered, reque
     assert ("LIBFABRIC" in flag(prefill, "--kv-transfer-config")) == ("efa" in str(offered))
 
 
+def test_the_engines_own_image_tells_its_version(repo):
+    image, decode = "mirror:5000/lmsysorg/sglang:v0.5.18@sha256:0", {"gpus": 8, "attentionDataParallel": 2}
+    assert (
+        "--enable-dp-attention"
+        in containers(render(repo, engine="sglang", image=image, decode=decode))["decode", "worker"]["args"]
+    )
+
+
 def test_gke_networks_become_interfaces(repo):
     render(repo, {f"networking.gke.io.networks/{name}": "1" for name in ("gvnic-1", "rdma-0", "rdma-0.IP", "rdma-1")})
     notes = templates(repo.generate().sets()[0])["prefill", "worker"]["metadata"]["annotations"]
@@ -166,6 +174,7 @@ def test_a_name_that_is_too_long_is_an_error_that_gives_the_limit(repo, mode, li
         ({"args": ["--port=1"]}, "may not set --port"),
         ({"args": ["--max-model-len 4096"]}, "two items"),
         ({"decode": {"gpus": 8, "args": ["--kv-cache-dtype", "fp8"]}}, "differ in --kv-cache-dtype"),
+        ({"args": ["--dtype", "auto"], "decode": {"gpus": 8, "args": ["--dtype=half"]}}, "differ in --dtype"),
         ({"resources": {"limits": {"nvidia.com/gpu": 4}}}, "use the role's `gpus`"),
         ({"resources": {"requests": {"cpu": 4}, "limits": {"cpu": 2}}}, "more cpu than its limit"),
         ({"volumeMounts": [{"name": "w", "mountPath": "/w"}]}, "not among its volumes"),

@@ -43,8 +43,15 @@ def test_a_workload_identity_is_exchanged_again_when_its_token_expires():
 
 
 @pytest.mark.usefixtures("identity")
-@pytest.mark.parametrize("given", [{"token": "wrong"}, {"workspaceId": "w1"}])
-def test_a_callers_credentials_are_never_replaced_by_the_workload_identity(given):
+def test_a_workspace_alone_goes_with_the_workload_identity():
+    with Lambda() as fake:
+        assert ask(fake, Context(credentials={"workspaceId": "w1"}))
+    assert exchanges(fake) == 1
+
+
+@pytest.mark.usefixtures("identity")
+@pytest.mark.parametrize("given", [{"token": "wrong"}, {"token": "", "workspaceId": "w1"}])
+def test_a_callers_token_is_never_replaced_by_the_workload_identity(given):
     with Lambda() as fake, pytest.raises(ProviderError):
         ask(fake, Context(credentials=given))
     assert exchanges(fake) == 0

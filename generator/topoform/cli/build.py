@@ -52,14 +52,13 @@ def pin(cluster: str) -> None:
 
     No applied file changes, and from then on none of these moves with the topology. Comments are kept.
     """
-    import json
-
     from topoform.formats.validation import dotted
+    from topoform.formats.yaml_writer import inline
     from topoform.workspace.pin import pin as run
 
     choices = run(repository(), repository().choose([cluster])[0])
     for key, value in choices.items():
-        say(f"pinned {dotted(key)}: {json.dumps(value)}")
+        say(f"pinned {dotted(key)}: {inline(value)}")
     say("Next: topoform generate" if choices else f"{cluster}: nothing is left to pin")
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import click
 
-from topoform.model.errors import TopoformError
+from topoform.model.errors import DiskError, Problem, TopoformError
 from topoform.model.finding import Finding
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")  # a name must not be able to steer the terminal
@@ -17,16 +17,28 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 def say(text: str) -> None:
-    click.echo(_CONTROL.sub("?", text))
+    _write(_CONTROL.sub("?", text), err=False)
+
+
+def _write(text: str, err: bool) -> None:
+    """A reader that has gone away, as `head` does, stops no build."""
+    try:
+        click.echo(text, err=err)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2 if err else 1)
+        if not isinstance(error, BrokenPipeError) and not err:
+            raise DiskError(
+                Problem(f"cannot be written: {error.strerror}", "check the free space", file="standard output")
+            ) from None
 
 
 def progress(text: str) -> None:
-    click.echo(_CONTROL.sub("?", text), err=True)
+    _write(_CONTROL.sub("?", text), err=True)
 
 
 def tell(kind: str, text: str) -> None:
     label = f"{kind}:" if os.environ.get("NO_COLOR") else click.style(f"{kind}:", fg=_COLOURS[kind], bold=True)
-    click.echo(f"{label} {_CONTROL.sub('?', text)}", err=True)
+    _write(f"{label} {_CONTROL.sub('?', text)}", err=True)
 
 
 def report(error: TopoformError) -> None:

@@ -8,7 +8,7 @@ from topoform import __version__
 from topoform.cli import build, record, review, serve
 from topoform.cli.common import directory_option
 from topoform.cli.console import report
-from topoform.model.errors import TopoformError
+from topoform.model.errors import DiskError, Problem, TopoformError
 
 
 class _Group(click.Group):
@@ -21,6 +21,17 @@ class _Group(click.Group):
         except TopoformError as error:
             report(error)
             ctx.exit(error.exit_status)
+        except BrokenPipeError:
+            ctx.exit(0)
+        except OSError as error:
+            report(
+                DiskError(
+                    Problem(
+                        error.strerror or str(error), "check the permissions and the free space", file=error.filename
+                    )
+                )
+            )
+            ctx.exit(DiskError.exit_status)
         except KeyboardInterrupt:
             ctx.exit(130)  # Click's own status for this is 1, which means "differences found"
 

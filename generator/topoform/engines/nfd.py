@@ -38,7 +38,7 @@ def rule_objects(nodes: NodesPlan) -> list[Object]:
             annotations=SERVER_SIDE,
             spec={"rules": sorted(rules[unit], key=lambda rule: rule["name"])},
         )
-        for unit in range(nodes.units)  # an empty one too, as the sync does not prune
+        for unit in sorted(rules) or [0]
     ]
 
 

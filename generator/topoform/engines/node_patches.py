@@ -52,6 +52,6 @@ def _lines(values: Mapping[str, str]) -> str:
 
 def unit_folders(nodes: NodesPlan) -> list[str]:
     """Each is a sync unit. A Node's unit depends on its name alone."""
-    if nodes.units == 1 or nodes.config.delivery == "nfd":
+    if nodes.units == 1:
         return ["nodes"]
     return [f"nodes/unit-{unit:03d}" for unit in range(nodes.units)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from topoform.formats.yaml_writer import scalar
+from topoform.formats.yaml_writer import inline, scalar
 from topoform.model.artifact import HEADER, Artifact
 from topoform.model.hostlist import fold
 from topoform.plan import Plan
@@ -55,7 +55,7 @@ def _yaml(topology: SlurmTopology) -> Iterator[str]:
 
 
 def _item(**fields: str) -> str:
-    return f"      - {{{', '.join(f'{key}: {scalar(value)}' for key, value in fields.items() if value)}}}"
+    return f"      - {inline({key: value for key, value in fields.items() if value})}"
 
 
 def _settings(slurm: SlurmPlan) -> Iterator[str]:

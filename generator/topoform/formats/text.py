@@ -1,6 +1,7 @@
 """Bytes to text, however the file was saved."""
 
 import codecs
+import errno
 import io
 import sys
 import unicodedata
@@ -28,6 +29,8 @@ def read_text(path: Path | str, name: str | None = None, limit: int = MAX_BYTES)
 def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
     try:
         if str(path) == "-":
+            if not sys.stdin:
+                raise OSError(errno.EBADF, "it is closed")
             return _read_at_most(sys.stdin.buffer, name, limit)
         if Path(path).stat().st_size > limit:
             raise _too_large(name, limit)

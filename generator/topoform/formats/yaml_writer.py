@@ -29,6 +29,13 @@ def dump_all(values: Iterable[Any]) -> str:
     return "---\n".join(map(dump, values))
 
 
+def inline(value: Any) -> str:
+    """Any value on one line, in flow style."""
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{scalar(key)}: {inline(item)}' for key, item in value.items())}}}"
+    return f"[{', '.join(map(inline, value))}]" if isinstance(value, (list, tuple)) else scalar(value)
+
+
 def scalar(value: Any) -> str:
     """A value on one line, which every YAML version reads back with the same type."""
     if isinstance(value, str):

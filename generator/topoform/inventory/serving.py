@@ -145,7 +145,7 @@ class Serving(Overrides):
     placement: Placement = Field(default_factory=Placement)
     rollout: Rollout = Field(default_factory=Rollout)
     router: Router = Field(default_factory=Router)
-    transport: Literal["auto", "rdma", "infiniband", "roce", "efa", "gke", "nvlink", "tcp"] = "auto"
+    transport: Literal["auto", "rdma", "infiniband", "roce", "efa", "gke", "nvlink", "tcp", "tcp-fallback"] = "auto"
     rdma_resource: LabelKey | None = Field(None, description="Such as rdma/ib. Default: what the nodes offer.")
     networks: tuple[ObjectName, ...] = Field((), description="GKE's RDMA networks. Default: what the nodes offer.")
     hf_token_secret: SecretKey | None = Field(None, description="Default: key token of Secret hf-token, if it exists.")

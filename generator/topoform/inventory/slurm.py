@@ -1,6 +1,7 @@
 """The `slurm` and `slinky` sections."""
 
 import re
+import warnings
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -19,6 +20,14 @@ from topoform.formats.settings import (
 
 RELEASES = ("22.05", "23.02", "23.11", "24.05", "24.11", "25.05", "25.11", "26.05")
 MAX_DOUBLINGS = 15
+_POSIX_CLASSES = {
+    "digit": "0-9",
+    "alpha": "A-Za-z",
+    "alnum": "A-Za-z0-9",
+    "lower": "a-z",
+    "upper": "A-Z",
+    "word": r"\w",
+}
 Plugin = Literal["topology/tree", "topology/block", "topology/flat"]
 
 
@@ -42,9 +51,12 @@ class BlockName(Settings):
     @classmethod
     def _compiles(cls, text: str) -> str:
         text = re.sub(r"\(\?<(?=\w)", "(?P<", text)  # Go's other spelling of a named group
+        for name, characters in _POSIX_CLASSES.items():
+            text = text.replace(f"[:{name}:]", characters)
         try:
-            re.compile(text)
-        except (re.error, OverflowError, RecursionError) as error:
+            with warnings.catch_warnings(action="error"):
+                re.compile(text)
+        except (re.error, OverflowError, RecursionError, Warning) as error:
             raise SettingError(f"not a regular expression: {error}", "put it in single quotes") from None
         return text
 

@@ -17,13 +17,16 @@ Place = tuple[Path, str | None, str | None]
 
 
 class Vanished(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, order=True):
-    """A group that an earlier snapshot had. The other fields say where it stood, and name one node that it held."""
+    """A group that an earlier snapshot had, and where it stood.
 
-    kind: Literal["root", "switch", "domain", "sub-domain"]
+    With a `topology`, it is a block or root of dynamic Slinky's file, under its rendered name.
+    """
+
+    kind: Literal["root", "domain", "block"]
     name: str
     path: Path = ()
     domain: str = ""
-    node: str = ""
+    topology: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Topology:
     tiers: int
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
+    fillers: frozenset[str] = frozenset()
+    """The switches that were made up to extend a short path below its known leaf."""
     has_node_list: bool = False
     released: tuple[str, ...] = ()
     """Listed Kubernetes Nodes that may carry our labels, but are no longer selected or placed."""

@@ -19,11 +19,12 @@ def summary(plan: Plan) -> dict[str, Any]:
         "slinky": plan.slinky
         and {
             "mode": plan.slinky.config.mode,
-            "topologies": {one.name: one.summary() for one in plan.slinky.slurm.topologies},
+            "topologies": {one.name: one.summary(leaves=True) for one in plan.slinky.slurm.topologies},
         },
         "nodeLabels": plan.nodes and {"delivery": plan.nodes.config.delivery, "syncUnits": plan.nodes.units},
         "kueue": plan.kueue and _kueue(plan, plan.kueue),
         "serving": {entry.workload.name: _serving(entry) for entry in plan.serving},
+        "gitops": plan.config.gitops and plan.config.gitops.model_dump(include={"tool", "destination"}),
         "unpinned": [dotted(key) for key in automatic_choices(plan)],
     }
     return {key: value for key, value in parts.items() if value or key == "tiers"}
@@ -45,20 +46,23 @@ def automatic_choices(plan: Plan) -> dict[Key, Any]:
     if plan.kueue and not plan.kueue.config.flavor_labels:
         choices["kueue", "flavorLabels"] = dict(plan.kueue.selector)
     for entry in plan.serving:
-        choices |= {entry.workload.key(*key): value for key, value in _serving_choices(entry)}
+        choices |= {
+            entry.workload.key(*key): value for key, value in _serving_choices(entry, alone=len(plan.serving) == 1)
+        }
     return choices
 
 
-def _serving_choices(entry: ServingPlan) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _serving_choices(entry: ServingPlan, alone: bool) -> Iterator[tuple[tuple[str, ...], Any]]:
     workload, config, transport = entry.workload, entry.workload.config, entry.option.transport
     if config.placement.level == "auto":
         yield ("placement", "level"), entry.option.level.name
-    # A native label fence needs no pin: it follows the racks without touching the template.
+    # A native label fence can follow the racks without touching the template, unless another entry could take them.
+    follows = workload.fence == "none" or (workload.fence == "label" and alone and not workload.set_a_slice)
     domains = [domain for one in entry.sets for domain in one.domains]
-    if (workload.set_a_slice or workload.fence == "inline") and len(domains) > len(config.placement.domains):
+    if not follows and len(domains) > len(config.placement.domains):
         yield ("placement", "domains"), domains
-    if config.transport == "auto" and transport.kind != "tcp":  # writing tcp would silence its warning
-        yield ("transport",), transport.kind
+    if config.transport == "auto":  # writing tcp itself would silence its warning
+        yield ("transport",), "tcp-fallback" if transport.kind == "tcp" else transport.kind
     if transport.kind == "rdma" and not config.rdma_resource:
         yield ("rdmaResource",), transport.resource
     if transport.networks and not config.networks:
@@ -71,13 +75,20 @@ def _serving_choices(entry: ServingPlan) -> Iterator[tuple[tuple[str, ...], Any]
 def _kueue(plan: Plan, kueue: KueuePlan) -> dict[str, Any]:
     quotas = plan.quotas
     flavors = {flavor.name: {"labels": flavor.labels, "quota": quotas[flavor.name]} for flavor in kueue.flavors}
-    return {"queue": kueue.config.queue, "delivery": kueue.config.delivery, "levels": kueue.levels, "flavors": flavors}
+    return {
+        "queue": kueue.config.queue,
+        "delivery": kueue.config.delivery,
+        "chart": kueue.config.chart_version,
+        "levels": kueue.levels,
+        "flavors": flavors,
+    }
 
 
 def _serving(entry: ServingPlan) -> dict[str, Any]:
     return {
         "mode": entry.workload.config.placement.mode,
         "slices": entry.workload.config.slices,
+        "replicas": {role.name: role.config.replicas for role in entry.workload.roles},
         "level": entry.option.level.name,
         "key": entry.option.level.key,
         "fence": entry.workload.fence,

@@ -87,6 +87,7 @@ def plan_kueue(config: Kueue, free: Mapping[str, Node], labeling: Labeling) -> K
             "no GPU node has both the flavor's labels and every level", "check flavorLabels and levels", key=("kueue",)
         )
     flavors = _flavors(config, selector, usable, labeling, marks)
+    typed = {name: node for flavor in flavors for name, node in flavor.nodes.items()}
     if any(len(flavor.labels) > _MAX_FLAVOR_LABELS for flavor in flavors):
         raise bad_input(f"a flavor may have {_MAX_FLAVOR_LABELS} labels", "use fewer", key=("kueue", "flavorLabels"))
     findings = [
@@ -100,9 +101,14 @@ def plan_kueue(config: Kueue, free: Mapping[str, Node], labeling: Labeling) -> K
             (n.name for k, n in chosen.items() if k not in usable),
             "Kueue cannot use {}, for want of a label at every level",
         ),
+        *about(
+            "kueue-lacks-type",
+            (n.name for k, n in usable.items() if k not in typed),
+            "no flavor has {}, for want of a GPU type",
+        ),
         *_reach(selector, labeling, free),
     ]
-    return KueuePlan(config, levels, selector, flavors, usable, marks, findings)
+    return KueuePlan(config, levels, selector, flavors, typed, marks, findings)
 
 
 def _default_selector(config: Kueue, pool: Mapping[str, Node], labeling: Labeling) -> dict[str, str]:
@@ -139,7 +145,9 @@ def _levels(config: Kueue, nodes: Collection[Node], labeling: Labeling) -> list[
             "Kueue refuses these levels", f"list up to {_MAX_LEVELS}, each once, with {labels.HOSTNAME} last", key=key
         )
     distinct = labeling.distinct(nodes) if config.levels else ()
-    for wider, tighter in pairwise(keys[:-1]):
+    # The NVLink domain may stand anywhere: one new rack can change how it nests, and the levels are immutable.
+    domain = labeling.accelerator.key if labeling.accelerator else None
+    for wider, tighter in pairwise(level for level in keys[:-1] if level != domain):
         if _nests(distinct, labeling, wider, tighter) and not _nests(distinct, labeling, tighter, wider):
             raise bad_input(f"{tighter} is wider than {wider}", "list the levels widest first", key=key)
     return keys
@@ -173,13 +181,14 @@ def _flavors(
 ) -> list[Flavor]:
     if config.delivery == "values":
         return [Flavor("tas-gpu-default", selector, nodes)]  # the chart fixes the name
-    key = next((key for key in _TYPE_KEYS if all(node.label(key) for node in nodes.values())), None)
-    types = {name: node.label(key) if key else node.instance_type for name, node in nodes.items()}
-    if not key and not (labeling.delivered and all(types.values())):
+    # By majority: a new node may not have all of its labels yet.
+    key = next((key for key in _TYPE_KEYS if sum(bool(n.label(key)) for n in nodes.values()) * 2 > len(nodes)), None)
+    types = {name: kind for name, node in nodes.items() if (kind := node.label(key) if key else node.instance_type)}
+    if not key and not (labeling.delivered and len(types) * 2 > len(nodes)):
         return [Flavor(config.queue, selector, nodes)]
     by_type: dict[str, dict[str, Node]] = defaultdict(dict)
     for name, kind in types.items():
-        by_type[domain_name(kind or "")][name] = nodes[name]
+        by_type[domain_name(kind)][name] = nodes[name]
     if not key:
         marks[GPU_TYPE] = {name: kind for kind, members in by_type.items() for name in members}
     return [

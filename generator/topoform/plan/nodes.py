@@ -84,6 +84,12 @@ def _findings(config: NodeLabels, labeling: Labeling, nodes: int) -> list[Findin
         findings += about(
             "not-in-kubernetes", unlisted, "Kubernetes outputs leave out {} that the Node list lacks", "note"
         )
+    if topology.has_node_list and labeling.delivered and not any(node.managed for node in topology.nodes):
+        lost = [
+            node.name for node in topology.kubernetes_nodes.values() if node.gpus and not (node.path or node.domain)
+        ]
+        message = "the Node list is older than our labels, so it cannot show whether they are on the unplaced {}"
+        findings += about("labels-may-remain", lost, message, hint="once the labels have landed, take a new Node list")
     if config.sync_units and config.delivery == "patch" and nodes > 1.5 * _UNIT_LIMIT * config.sync_units:
         message = f"each sync unit has about {nodes // config.sync_units:,} Nodes, which slows Argo CD and Flux"
         findings.append(Finding("large-sync-unit", message, hint="remove nodeLabels.syncUnits, and run `topoform pin`"))

@@ -1,7 +1,7 @@
 """Decides what Slinky gets: its file, and in dynamic mode each worker's place."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -36,7 +36,7 @@ class SlinkyPlan:
         """What the file holds."""
         if self.config.mode == "static":
             return self.listed
-        return replace(self.listed, topologies=list(map(_skeleton, self.listed.topologies)))
+        return _with_nodes(self.listed, lambda nodes: ())
 
 
 def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topology, labeling: Labeling) -> SlinkyPlan:
@@ -47,15 +47,16 @@ def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topolo
             "no selected Node is a Slinky worker", "check slinky.nodeSelector", key=("slinky", "nodeSelector")
         )
     sizes = {one.name: one.block_sizes for one in whole.topologies}
+    own = topology if len(workers) == len(topology.nodes) else topology.with_nodes(workers.values())
     if config.mode == "static":
-        own = topology.with_nodes(_machine_named(workers, config))
-        return SlinkyPlan(config, plan_slurm(slurm, own, sizes=sizes), workers)
+        names = _machine_names(workers, config)
+        plan = _with_nodes(plan_slurm(slurm, own, sizes=sizes), lambda nodes: [names.get(node, node) for node in nodes])
+        return SlinkyPlan(config, plan, workers)
     require_release(slurm.version, "25.05", "Slinky's dynamic mode", ("slurm", "version"), "set `slinky.mode: static`")
     if FALLBACK.name in slurm.topologies:
         raise bad_input(
             "Slinky needs the topology name unplaced", "choose another", key=("slurm", "topologies", "unplaced")
         )
-    own = topology if len(workers) == len(topology.nodes) else topology.with_nodes(workers.values())
     plan = plan_slurm(slurm, own, dynamic=True, sizes=sizes)
     places = _places(plan.topologies)
     specs = {
@@ -69,12 +70,12 @@ def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topolo
     return SlinkyPlan(config, replace(plan, topologies=topologies), workers, specs, findings)
 
 
-def _machine_named(workers: Mapping[str, Node], config: Slinky) -> list[Node]:
+def _machine_names(workers: Mapping[str, Node], config: Slinky) -> dict[str, str]:
     names = {name: name if config.node_names == "full" else name.partition(".")[0] for name in workers}
     if clashes := [name for name, uses in Counter(names.values()).items() if uses > 1]:
         message = f"several Nodes would be the Slurm node {clashes[0]}, as Slinky cuts a name at its first dot"
         raise bad_input(message, "use `mode: dynamic`, or hostNetwork with `nodeNames: full`", key=("slinky", "mode"))
-    return [structs.replace(node, name=names[name]) for name, node in workers.items()]
+    return {node.name: names[name] for name, node in workers.items()}
 
 
 def _places(topologies: Sequence[SlurmTopology]) -> dict[str, str]:
@@ -92,9 +93,10 @@ def _units(topology: SlurmTopology) -> Iterator[tuple[str, Sequence[str]]]:
     yield from ((f"{topology.name}:{block.name}", block.nodes) for block in topology.blocks)
 
 
-def _skeleton(topology: SlurmTopology) -> SlurmTopology:
-    return replace(
-        topology,
-        switches=[structs.replace(switch, nodes=()) for switch in topology.switches],
-        blocks=[structs.replace(block, nodes=()) for block in topology.blocks],
-    )
+def _with_nodes(plan: SlurmPlan, change: Callable[[Sequence[str]], Sequence[str]]) -> SlurmPlan:
+    def changed(topology: SlurmTopology) -> SlurmTopology:
+        switches = [structs.replace(switch, nodes=change(switch.nodes)) for switch in topology.switches]
+        blocks = [structs.replace(block, nodes=change(block.nodes)) for block in topology.blocks]
+        return replace(topology, switches=switches, blocks=blocks)
+
+    return replace(plan, topologies=list(map(changed, plan.topologies)))

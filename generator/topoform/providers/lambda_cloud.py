@@ -88,7 +88,9 @@ def fetch(options: LambdaOptions, context: Context) -> list[Reply]:
     url = needed(options.url, "url", "the base URL of the API")
     workspace = needed(options.workspace_id or context.credentials.get("workspaceId"), "workspaceId", "its id")
     regions = needed(options.regions, "regions", "the cluster's region")
-    uses_identity = not context.credentials and not os.environ.get(options.token_env) and os.environ.get(_IDENTITY)
+    uses_identity = (
+        "token" not in context.credentials and not os.environ.get(options.token_env) and os.environ.get(_IDENTITY)
+    )
     token = None if uses_identity else secret(context, "token", options.token_env)
     api = Api("Lambda", "reading the workspace's instances", context)
     replies = []

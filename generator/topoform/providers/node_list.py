@@ -137,6 +137,8 @@ def _resources(item: _Node, file: str) -> dict[str, str]:
 
 
 def _instance_id(item: _Node) -> str | None:
+    if known := (item.metadata.annotations or {}).get("topograph.run/instance"):
+        return str(known)
     scheme, _, rest = item.spec.provider_id.rpartition("://")
     if scheme == "gce":  # its providerID holds the name, not the id
         number = (item.metadata.annotations or {}).get("container.googleapis.com/instance_id")

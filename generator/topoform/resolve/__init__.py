@@ -42,6 +42,7 @@ def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topolog
             f for f in findings if f.code == "not-selected" or not f.nodes or not left_out.issuperset(f.nodes)
         ),
         vanished=tuple(places.vanished),
+        fillers=places.fillers,
         has_node_list=bool(node_lists),
         released=released(chosen, others, node_lists[0].taken_with) if node_lists else (),
         platform_levels=next((snapshot.levels for snapshot in node_lists if snapshot.levels), ()),

@@ -26,6 +26,11 @@ def join(snapshots: Mapping[str, Snapshot]) -> tuple[Sequence[Node], list[Findin
         return next(iter(snapshots.values())).nodes, []
     machines = match(snapshots)
     rosters = [name for name, snapshot in snapshots.items() if snapshot.provider == "slurm"]
+    fabrics = {name for name, snapshot in snapshots.items() if snapshot.cabled}
+    for views in machines if len(fabrics) > 1 else ():
+        if any(views[name].path and not views[name].absent for name in fabrics.intersection(views)):
+            for name in [name for name, node in views.items() if node.absent]:  # it is not off: it has moved
+                del views[name]
     return [_merge(views, rosters) for views in machines], list(_disagreements(machines))
 
 

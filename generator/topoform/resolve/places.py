@@ -19,6 +19,7 @@ class Places:
     nodes: list[Node]
     by_place: dict[Place, list[Node]]
     tiers: int
+    fillers: frozenset[str]
     vanished: list[Vanished]
     findings: list[Finding]
 
@@ -50,7 +51,8 @@ def settle_places(nodes: list[Node], pinned: int | None, vanished: Sequence[Vani
     named = _name_domains(nodes, {place[1:] for place in places})
     if changed or named is not nodes:
         places = group_by_place(named)
-    return Places(named, places, tiers, [_name_vanished(group, final) for group in vanished], findings)
+    fillers = frozenset(name for path, whole in shared.items() for name in final[whole][len(known[path]) :])
+    return Places(named, places, tiers, fillers, [_name_vanished(group, final) for group in vanished], findings)
 
 
 def _name_domains(nodes: list[Node], given: set[tuple[str | None, str | None]]) -> list[Node]:
@@ -71,10 +73,10 @@ def _sub_domain(domain: str, name: str | None) -> str | None:
 
 
 def _name_vanished(group: Vanished, final: dict[Path, Path]) -> Vanished:
+    if group.topology:
+        return group
     depth = max(depth for depth in range(len(group.path) + 1) if group.path[:depth] in final)
     path = (*final[group.path[:depth]], *map(switch_name, filter(None, group.path[depth:])))
-    if group.kind == "sub-domain":
-        return replace(group, name=_sub_domain(group.domain, group.name), domain=domain_name(group.domain), path=path)
     return replace(group, name=(domain_name if group.kind == "domain" else switch_name)(group.name), path=path)
 
 

@@ -73,7 +73,13 @@ def _templates(text: str) -> dict[str, Any]:
 
 def _kueue(old: Decisions, new: Decisions) -> str:
     if not old.kueue or not new.kueue:
-        return f"gets the queue {new.kueue.queue}" if new.kueue else "gets no more updates"
+        return (
+            f"gets the queue {new.kueue.queue}"
+            if new.kueue
+            else "loses our queue"
+            if old.kueue and old.kueue.delivery == "objects"
+            else "gets no more updates"
+        )
     changes = [
         f"{resource} {before} to {amount}"
         for name, flavor in new.kueue.flavors.items()
@@ -93,6 +99,8 @@ def _serving(name: str, old: Decisions, new: Decisions, touched: bool, restarts:
         return "restarts its model servers"
     if before.slices != after.slices:
         return f"goes from {before.slices} to {count(after.slices, 'slice')}; the others keep running"
+    if before.replicas != after.replicas:
+        return f"is scaled to {' and '.join(f'{number} {role}' for role, number in after.replicas.items())} a slice"
     if touched:
         return "is updated; no model server restarts"
     return "may use other domains for new pods; no model server restarts" if before.sets != after.sets else ""

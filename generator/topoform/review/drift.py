@@ -62,7 +62,8 @@ def kubernetes_drift(output: Path, config: ClusterConfig, kube: Kube) -> Iterato
     for namespace, name, data in maps:
         yield from _map_drift(kube, namespace, name, data, required=True)
         if config.slinky and config.slinky.delivery == "values":  # the copy that slurmctld really reads
-            yield from _map_drift(kube, namespace, f"{config.slinky.release}-config-extra", data, required=False)
+            release = config.slinky.release if "slurm" in config.slinky.release else f"{config.slinky.release}-slurm"
+            yield from _map_drift(kube, namespace, f"{release}-config-extra", data, required=False)
 
 
 def _wanted(objects: list[Any]) -> _Wanted:

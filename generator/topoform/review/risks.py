@@ -7,7 +7,7 @@ from msgspec import Struct
 from topoform.model.changes import NodeChanges
 from topoform.model.finding import count
 from topoform.model.hostlist import brief
-from topoform.review.state import Decisions, Kueue, Layout, State
+from topoform.review.state import Decisions, Kueue, Layout, Slinky, State
 from topoform.snapshot.guards import is_mass_change
 
 
@@ -30,7 +30,9 @@ def find_risks(
             f"the number of tiers goes from {old.plan.tiers} to {new.plan.tiers}, which changes what tier-N means",
         )
     yield from dict.fromkeys(_slurm(old.plan, new.plan))
-    if old.plan.kueue and new.plan.kueue:
+    yield from _deepened(old.plan.slinky, new)
+    yield from _delivery(old.plan, new.plan)
+    if old.plan.kueue and new.nodes:
         yield from _kueue(old.plan.kueue, new.plan.kueue)
     yield from _slices(old, new)
     for name in restarts:
@@ -46,6 +48,16 @@ def _slurm(old: Decisions, new: Decisions) -> Iterator[Risk]:
         yield Risk(
             "topology-removed", "Slinky's topology file goes; slurmctld dies if a registered node still names it"
         )
+
+
+def _deepened(old: Slinky | None, new: State) -> Iterator[Risk]:
+    for name, before in old.topologies.items() if old and old.mode == "dynamic" else ():
+        after = new.plan.slinky.topologies.get(name) if new.plan.slinky else None
+        if after and after.leaves and (inner := new.switches.intersection(before.leaves).difference(after.leaves)):
+            yield Risk(
+                "leaf-removed",
+                f"{brief(inner)} is no longer a leaf; slurmctld dies if a registered node still ends its path there",
+            )
 
 
 def _layouts(old: Mapping[str, Layout], new: Mapping[str, Layout], consumer: str, saved: bool) -> Iterator[Risk]:
@@ -73,12 +85,29 @@ def _layouts(old: Mapping[str, Layout], new: Mapping[str, Layout], consumer: str
                 yield Risk(f"{what}-removed", f"{consumer} loses the {what} {brief(gone)}; {danger}")
 
 
-def _kueue(old: Kueue, new: Kueue) -> Iterator[Risk]:
+def _delivery(old: Decisions, new: Decisions) -> Iterator[Risk]:
+    if old.gitops and new.gitops and old.gitops != new.gitops:
+        yield Risk("destination-changed", "another tool or cluster gets the outputs, and the old one keeps what it has")
+    if old.node_labels and new.node_labels and old.node_labels != new.node_labels:
+        yield Risk("node-delivery-changed", "Node labels pass to other sync units; check that the old ones are gone")
+
+
+def _kueue(old: Kueue, new: Kueue | None) -> Iterator[Risk]:
     refused = "which is immutable: the API server will refuse the update until the object is deleted"
-    if old.delivery != new.delivery or (new.delivery == "objects" and old.queue != new.queue):
+    if new is None:
+        yield from [Risk("kueue-replaced", "Kueue's queues are deleted")] if old.delivery == "objects" else []
+        return
+    if (old.delivery, old.queue) != (new.delivery, new.queue):
         yield Risk(
-            "kueue-replaced", "Kueue's objects are replaced by others; admitted workloads hold on to the old ones"
+            "kueue-replaced", "Kueue's queue is replaced by another; the old one stays while it is in use or untracked"
         )
+    elif gone := old.flavors.keys() - new.flavors.keys():
+        yield Risk("kueue-replaced", f"Kueue loses the flavor {brief(gone)}, which admitted workloads may hold")
+    if old.delivery == new.delivery == "values" and old.chart[:4] != new.chart[:4]:
+        yield Risk(
+            "kueue-chart-changed", f"from chart {old.chart} to {new.chart}, its hook objects must be deleted by hand"
+        )
+    if old.delivery != new.delivery:
         return
     if old.levels != new.levels:
         yield Risk(
@@ -94,6 +123,8 @@ def _slices(old: State, new: State) -> Iterator[Risk]:
         after = new.plan.serving.get(name)
         if after and before.level != after.level:
             yield Risk("slice-moves", f"the slices of {name} move from the level {before.level} to {after.level}")
+        if after and any(before.replicas.values()) and not any(after.replicas.values()):
+            yield Risk("set-removed", f"{name} is scaled to 0, and its model servers stop")
         for one, domains in before.sets.items():
             if not after or one not in after.sets:
                 yield Risk("set-removed", f"the set {one} is deleted, and its model servers stop")

@@ -17,6 +17,7 @@ from topoform.model.node import Node
 class Layout(Struct, rename="camel"):
     plugin: str = ""
     roots: tuple[str, ...] = ()
+    leaves: tuple[str, ...] = ()
     blocks: tuple[str, ...] = ()
     block_sizes: tuple[int, ...] = ()
 
@@ -29,6 +30,7 @@ class Slinky(Struct):
 class Kueue(Struct):
     queue: str = ""
     delivery: str = ""
+    chart: str = ""
     levels: tuple[str, ...] = ()
     flavors: dict[str, dict[str, dict[str, str]]] = {}
 
@@ -36,6 +38,7 @@ class Kueue(Struct):
 class Serving(Struct):
     mode: str = ""
     slices: int = 0
+    replicas: dict[str, int] = {}
     level: str = ""
     sets: dict[str, tuple[str, ...]] = {}
 
@@ -49,6 +52,7 @@ class Decisions(Struct, rename="camel"):
     node_labels: dict[str, Any] = {}
     kueue: Kueue | None = None
     serving: dict[str, Serving] = {}
+    gitops: dict[str, str | None] = {}
     unpinned: tuple[str, ...] = ()
 
 

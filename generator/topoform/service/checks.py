@@ -77,11 +77,8 @@ def _engine_problems(job: Job, site: Site) -> Iterator[Problem]:
 
 def _topology_problems(params: SlurmLayouts, knows_a_cluster: bool) -> Iterator[Problem]:
     slinky = isinstance(params, SlinkyParams)
-    if (
-        isinstance(params, SlinkyParams)
-        and params.topology_config_path.endswith(".conf")
-        and (params.topologies or "flat" in str(params.plugin))
-    ):
+    path = getattr(params, "topology_config_path", None) or ""
+    if path.endswith(".conf") and (params.topologies or "flat" in str(params.plugin)):
         yield Problem("topologyConfigPath ends in .conf, and these topologies need topology.yaml", "use that name")
     for name, one in params.topologies.items():
         if one.pod_selector and (one.nodes or not slinky or not knows_a_cluster):

@@ -21,7 +21,7 @@ from topoform.plan.slinky import FALLBACK
 from topoform.plan.slurm import plan_slurm
 from topoform.providers.kube import Access, Kube
 from topoform.service.config import Site
-from topoform.service.discover import cluster_config
+from topoform.service.discover import cluster_config, log_findings
 from topoform.service.files import DONE
 from topoform.service.job import labels_section, slurm_section
 from topoform.service.params import K8sParams, PodSelector, SlinkyParams
@@ -39,7 +39,7 @@ def plan_with(topology: Topology, **sections: Any) -> Plan:
     return make_plan("request", cluster_config().model_copy(update=sections), replace(topology, released=()))
 
 
-def k8s(params: K8sParams, topology: Topology, site: Site) -> str:
+def k8s(params: K8sParams, topology: Topology, site: Site, received: int) -> str:
     section = labels_section(params)
     plan = plan_with(topology, node_labels=section)
     if not plan.nodes or not plan.nodes.marks:
@@ -67,7 +67,7 @@ def k8s(params: K8sParams, topology: Topology, site: Site) -> str:
     return DONE
 
 
-def slinky(params: SlinkyParams, topology: Topology, site: Site) -> str:
+def slinky(params: SlinkyParams, topology: Topology, site: Site, received: int) -> str:
     looks = site.permissions.kubernetes or any(one.pod_selector for one in params.topologies.values())
     kube = connect(site) if looks else None
     members = {}
@@ -85,16 +85,18 @@ def slinky(params: SlinkyParams, topology: Topology, site: Site) -> str:
     if not kube or not site.permissions.kubernetes:
         nodes = [manifest("v1", "Node", name, annotations=values) for name, values in annotations.items()]
         return dump_all([config_map, *nodes] if data else nodes)
-    if data:  # first, so that every block exists before a Node names it
-        _update_config_map(kube, config_map)
-    for name, values in annotations.items():
-        _patch_node(kube, name, {"annotations": values})
+    with site.turn((params.namespace, params.topology_configmap_name, params.topology_config_path), received) as latest:
+        if data and latest:  # first, so that every block exists before a Node names it
+            _update_config_map(kube, config_map)
+        for name, values in annotations.items() if latest else ():
+            _patch_node(kube, name, {"annotations": values})
     return DONE
 
 
 def _slinky_file(params: SlinkyParams, section: Slurm, topology: Topology) -> tuple[str, Mapping[str, str]]:
     as_yaml = params.topology_config_path.endswith((".yaml", ".yml"))
     plan = plan_slurm(section, topology)
+    log_findings(plan.findings)
     specs: Mapping[str, str] = {}
     skeleton = params.config_update_mode == "skeleton-only"
     if (params.use_dynamic_nodes or skeleton) and (

@@ -3,27 +3,30 @@
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from topoform.formats.settings import SettingError, Settings, Text
 from topoform.formats.text import read_text
-from topoform.formats.validation import validate
+from topoform.formats.validation import suggest, validate
 from topoform.formats.yaml_reader import read_yaml
 from topoform.inventory.load import located
 from topoform.inventory.slurm import Release
 from topoform.model.errors import InputError, bad_input
 from topoform.providers.registry import load_provider
+from topoform.service.job import PROVIDERS
+from topoform.service.params import ENGINES, Lenient
 
 _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
 _SPAN = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)(ns|us|µs|ms|s|m|h)")
 
 
-class Http(Settings):
+class Http(Lenient):
     port: int = Field(49021, ge=0, le=65535)
     ssl: bool = False
 
@@ -34,7 +37,7 @@ class Certificates(Settings):
     ca_cert: str | None = Field(None, alias="ca_cert")  # accepted, and as in Topograph not used to check clients
 
 
-class ServerConfig(Settings):
+class ServerConfig(Lenient):
     http: Http = Field(default_factory=Http)
     ssl: Certificates | None = None
     provider: str | None = None
@@ -44,10 +47,17 @@ class ServerConfig(Settings):
     request_aggregation_delay: float = Field(1.0, ge=0)
     page_size: int = 0
     credentials_path: str | None = None
-    env: dict[str, Text | None] = {}
+    env: dict[Annotated[str, Field(pattern=r"^\w+$")], Text | None] = {}
     # The rest are our own.
     slurm_version: Release = "25.11"
     sources: dict[str, dict[str, Any]] = {}
+
+    @field_validator("provider", "engine")
+    @classmethod
+    def _supported(cls, name: str, info: ValidationInfo) -> str:
+        if name not in (choices := PROVIDERS if info.field_name == "provider" else ENGINES):
+            raise SettingError(f"{name} is not supported", suggest(name, choices))
+        return name
 
     @field_validator("request_aggregation_delay", mode="before")
     @classmethod
@@ -84,12 +94,24 @@ class Site:
     permissions: Permissions
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
     writing: threading.Lock = field(default_factory=threading.Lock)
+    _written: dict[object, int] = field(default_factory=dict)
+
+    @contextmanager
+    def turn(self, target: object, number: int) -> Iterator[bool]:
+        """Holds the right to write. False if a later request has written `target`, as while this one was retried."""
+        with self.writing:
+            latest = number >= self._written.get(target, 0)
+            yield latest
+            if latest:
+                self._written[target] = number
 
 
 def load_site(path: str | None, permissions: Permissions) -> Site:
     documents = read_yaml(read_text(path), path) if path else []
     if not path or not documents:
         return Site(ServerConfig(), permissions)
+    if len(documents) > 1:
+        raise bad_input("the file has several YAML documents", "keep one", file=path)
     with located(path, documents[0]):
         config = validate(ServerConfig, documents[0].value)
         for name, options in config.sources.items():

@@ -1,8 +1,9 @@
 """Asks the providers that a job names, and resolves what they say. Nothing is kept from one job to the next."""
 
+import dataclasses
 import logging
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from topoform.formats.validation import validate
 from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.load import SourceConfig
 from topoform.model.errors import ProviderError, bad_input
+from topoform.model.finding import Finding
 from topoform.model.names import host_key, is_node_name
 from topoform.model.node import Node
 from topoform.model.topology import Topology
@@ -27,20 +29,32 @@ from topoform.snapshot.take import Allowances, take_snapshot
 
 log = logging.getLogger("topoform")
 _REGION_KEYS = {"aws": "regions", "oci": "regions", "nscale": "regions", "lambda": "regions", "gcp": "zones"}
+_MAX_LOGGED = 20
 _CLOUDS = (*_REGION_KEYS, "nebius")
 
 
 def discover(job: Job, site: Site) -> Topology:
     selector = job.provider.node_selector | (job.engine.node_selector if isinstance(job.engine, NodeParams) else {})
     config = cluster_config(nodes={"nodeSelector": selector})
-    snapshots = {job.source: _trimmed(_main_snapshot(job, site, config), job.provider.trim_tiers)}
-    snapshots |= _further_snapshots(job, site, config)
+    further = dict(_further_snapshots(job, site, config))
+    if "kubernetes" in further and not job.regions and job.source != "gcp":  # GCP can list all of its zones at once
+        regions = {node.label("topology.kubernetes.io/region") for node in further["kubernetes"].nodes}
+        job = dataclasses.replace(job, regions=tuple(sorted(filter(None, regions))))
+    main = _trimmed(_main_snapshot(job, site, config), job.provider.trim_tiers)
+    if job.engine_name == "slinky" and _domain_label(job) and "kubernetes" in further:
+        main = _without_domains(main)  # blocks must not mix two kinds of name
+    snapshots = {job.source: main, **further}
     if job.names:
         # Another source may know an instance only by the name that the request gives it.
         snapshots = {name: _requested(snapshot, job.names, name == job.source) for name, snapshot in snapshots.items()}
     if _domain_label(job) and "kubernetes" in snapshots:
         snapshots = {"kubernetes": snapshots["kubernetes"], **snapshots}
     return resolve(config, snapshots)
+
+
+def log_findings(findings: Iterable[Finding]) -> None:
+    for finding in [finding for finding in findings if finding.severity == "warning"][:_MAX_LOGGED]:
+        log.warning("%r", finding.message)
 
 
 def cluster_config(**sections: Any) -> ClusterConfig:
@@ -79,9 +93,7 @@ def _further_snapshots(job: Job, site: Site, config: ClusterConfig) -> Iterator[
         listed = _snapshot("kubernetes", {"levels": [], "domainLabel": key}, site, config)
         yield (
             "kubernetes",
-            listed
-            if key
-            else replace(listed, nodes=tuple(replace(node, domain=None, sub_domain=None) for node in listed.nodes)),
+            listed if key else _without_domains(listed),
         )
     if _uses_roster(job):
         try:
@@ -115,7 +127,9 @@ def _domain_label(job: Job) -> str | None:
 def _model(job: Job, site: Site) -> list[Reply]:
     if not (name := job.provider.file) or not site.permissions.models:
         return []
-    if not (path := inside(site.permissions.models, name)) or not path.is_file():
+    # Topograph's own payloads say tests/models/NAME.
+    paths = (inside(site.permissions.models, spelling) for spelling in (name, name.rpartition("/")[2]))
+    if not (path := next((path for path in paths if path and path.is_file()), None)):
         raise bad_input(f"modelFileName {name} is not among the server's models", "check the name")
     return [Reply(name, read_text(path, name))]
 
@@ -138,6 +152,10 @@ def _snapshot(
     if found.incomplete:
         raise ProviderError(*found.incomplete, status=502)
     return take_snapshot(found, SourceConfig(name, provider, checked), config, None, Allowances())
+
+
+def _without_domains(snapshot: Snapshot) -> Snapshot:
+    return replace(snapshot, nodes=tuple(replace(node, domain=None, sub_domain=None) for node in snapshot.nodes))
 
 
 def _trimmed(snapshot: Snapshot, tiers: int) -> Snapshot:

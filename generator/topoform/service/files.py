@@ -2,67 +2,72 @@
 
 import json
 import re
+from dataclasses import replace
+from pathlib import Path
 
 from topoform.engines.slurm import topology_text
+from topoform.formats.text import read_text
 from topoform.model import labels
 from topoform.model.errors import bad_input
+from topoform.model.node import Node
 from topoform.model.topology import Topology
 from topoform.plan.slurm import plan_slurm
 from topoform.providers.remote import Remote, targets
 from topoform.service.config import Site, inside
+from topoform.service.discover import log_findings
 from topoform.service.job import slurm_section
 from topoform.service.params import GraphParams, SlurmParams
 from topoform.workspace.disk import write_files
 
 DONE = "OK\n"
+_OURS = re.compile(r'(?im)^(SwitchName=|BlockName=|- topology:)|"instances"')
 
 
-def slurm(params: SlurmParams, topology: Topology, site: Site) -> str:
+def slurm(params: SlurmParams, topology: Topology, site: Site, received: int) -> str:
     members = {
         name: _partition(one.partition) for name, one in params.topologies.items() if one.partition and not one.nodes
     }
-    text = topology_text(plan_slurm(slurm_section(params, site.config.slurm_version, members), topology))
-    if (
-        params.topology_config_path
-        and all(node.name == node.id for node in topology.nodes)
-        and any(f.code == "unnamed" for f in topology.findings)
-    ):
+    plan = plan_slurm(slurm_section(params, site.config.slurm_version, members), topology)
+    log_findings(plan.findings)
+    path = params.topology_config_path or ""
+    if path and any(finding.code == "unnamed" and not finding.nodes for finding in topology.findings):
         raise bad_input(
             "no node's name is known, so Slurm would match nothing in the file", "list the instances in `nodes`"
         )
-    with site.writing:
-        result = _deliver(text, params, site)
-        if params.reconfigure:
-            targets(Remote())[0].run(["scontrol", "reconfigure"])
-    return result
+    text = topology_text(replace(plan, as_yaml=plan.as_yaml or path.endswith((".yaml", ".yml"))))
+    return _deliver(text, params, site, received, reconfigure=params.reconfigure)
 
 
-def graph(params: GraphParams, topology: Topology, site: Site) -> str:
-    instances = [
-        {
-            "id": node.id or node.name,
-            "network_layers": node.path[::-1],
-            "labels": (node.labels or {})
-            | {
-                key: value
-                for key, value in ((labels.DOMAIN, node.domain), (labels.SUB_DOMAIN, node.sub_domain))
-                if value
-            },
+def graph(params: GraphParams, topology: Topology, site: Site, received: int) -> str:
+    def instance(node: Node) -> dict[str, object]:
+        domains = {
+            key: value for key, value in ((labels.DOMAIN, node.domain), (labels.SUB_DOMAIN, node.sub_domain)) if value
         }
-        for node in topology.nodes
-    ]
-    with site.writing:
-        return _deliver(json.dumps({"instances": instances}, indent=2) + "\n", params, site)
+        return {"id": node.id or node.name, "network_layers": node.path[::-1], "labels": (node.labels or {}) | domains}
+
+    text = json.dumps({"instances": list(map(instance, topology.nodes))}, indent=2) + "\n"
+    return _deliver(text, params, site, received, reconfigure=False)
 
 
-def _deliver(text: str, params: GraphParams, site: Site) -> str:
-    if not params.topology_config_path:
-        return text
+def _deliver(text: str, params: GraphParams, site: Site, received: int, reconfigure: bool) -> str:
+    path = _target(params.topology_config_path, site) if params.topology_config_path else None
+    if path or reconfigure:
+        with site.turn(path, received) as latest:
+            if path and latest:
+                write_files({path: text.encode()})
+            if reconfigure:
+                targets(Remote())[0].run(["scontrol", "reconfigure"])
+    return DONE if path else text
+
+
+def _target(name: str, site: Site) -> Path:
     folder = site.permissions.write_under
-    if not folder or not (path := inside(folder, params.topology_config_path)) or path.is_dir():
+    if not folder or not (path := inside(folder, name)) or path.is_dir():
         raise bad_input("topologyConfigPath is not a file that the server may write", "check the path")
-    write_files({path: text.encode()})
-    return DONE
+    # The folder is usually Slurm's own, with slurm.conf in it.
+    if path.exists() and "topo" not in path.name.lower() and (old := read_text(path, name)) and not _OURS.search(old):
+        raise bad_input("topologyConfigPath names a file that holds something else", "choose another name")
+    return path
 
 
 def _partition(name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A checked request, and the sections of a cluster.yaml that its parameters amount to."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,18 +51,20 @@ class Job:
     """The name of each instance id that the request lists."""
     regions: tuple[str, ...]
     credentials: Mapping[str, str] = field(repr=False)
+    received: int = field(default_factory=time.monotonic_ns)
 
     @property
     def source(self) -> str:
         return PROVIDERS[self.provider_name][0]
 
     def subject(self) -> list[Any]:
-        """What is asked for, leaving aside the nodes and the credentials."""
+        """What is asked for, and with what credentials, leaving aside the nodes."""
         return [
             self.provider_name,
             self.engine_name,
             self.provider.model_dump(mode="json"),
             self.engine.model_dump(mode="json"),
+            self.credentials,
         ]
 
 

@@ -22,7 +22,7 @@ _ENGINE = {"topograph.run/engine": "nfd"}
 _OURS = {"app.kubernetes.io/managed-by": "topoform", **_ENGINE}
 
 
-def nfd(params: NfdParams, topology: Topology, site: Site) -> str:
+def nfd(params: NfdParams, topology: Topology, site: Site, received: int) -> str:
     nodes = plan_with(topology, node_labels=NodeLabels()).nodes
     placed = {
         name: {k: v for k, v in marks.labels.items() if labels.is_default_key(k)}

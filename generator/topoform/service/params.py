@@ -7,27 +7,27 @@ from pydantic import Field, model_validator
 from topoform.formats.settings import DnsLabel, LabelKey, LabelValue, ObjectName, Selector, Settings
 
 
-class _Lenient(Settings):
+class Lenient(Settings):
     @model_validator(mode="before")
     @classmethod
     def _null_is_unset(cls, value: Any) -> Any:
-        """Go clients send null or "" for what they leave out."""
-        return (
-            {key: item for key, item in value.items() if item not in (None, "")} if isinstance(value, dict) else value
-        )
+        """Go takes null or "" for what is left out."""
+        if not isinstance(value, dict):
+            return value
+        return {key: item for key, item in value.items() if item not in (None, "")}
 
 
-class Part(_Lenient):
+class Part(Lenient):
     name: str | None = None
     params: dict[str, Any] = {}
 
 
-class Region(_Lenient):
+class Region(Lenient):
     region: str | None = None
     instances: dict[str, str] = {}
 
 
-class Payload(_Lenient):
+class Payload(Lenient):
     """`provider.creds` is taken out before this is checked, so that no message can quote it."""
 
     provider: Part = Field(default_factory=Part)
@@ -35,16 +35,17 @@ class Payload(_Lenient):
     nodes: tuple[Region, ...] = ()
 
 
-class AcceleratorLabel(_Lenient):
+class AcceleratorLabel(Lenient):
     key: LabelKey
 
 
-class Accelerator(_Lenient):
+class Accelerator(Lenient):
     source: Literal["nvidia-smi", "kubernetes-label", "none"] | None = None
     kubernetes_label: AcceleratorLabel | None = None
+    nvidia_smi: dict[str, Any] = {}  # for Topograph's broker; a request makes no use of it there either
 
 
-class ProviderParams(_Lenient):
+class ProviderParams(Lenient):
     """Those of all providers; `sources` says which provider takes which."""
 
     testcase_name: str | None = None
@@ -63,13 +64,13 @@ class ProviderParams(_Lenient):
     instance_api_url: str | None = None
 
 
-class Requirement(_Lenient):
+class Requirement(Lenient):
     key: LabelKey
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
     values: tuple[LabelValue, ...] = ()
 
 
-class PodSelector(_Lenient):
+class PodSelector(Lenient):
     match_labels: Selector = {}
     match_expressions: tuple[Requirement, ...] = ()
 
@@ -79,7 +80,7 @@ class PodSelector(_Lenient):
         return ",".join([*(f"{key}={value}" for key, value in self.match_labels.items()), *terms])
 
 
-class LayoutParams(_Lenient):
+class LayoutParams(Lenient):
     """These have the names and the rules of cluster.yaml's `slurm` section, which checks them."""
 
     plugin: str | None = None
@@ -94,7 +95,7 @@ class TopologyParams(LayoutParams):
     cluster_default: bool = False
 
 
-class GraphParams(_Lenient):
+class GraphParams(Lenient):
     topology_config_path: str | None = None
 
 
@@ -106,7 +107,7 @@ class SlurmParams(SlurmLayouts, GraphParams):
     reconfigure: bool = False
 
 
-class NodeParams(_Lenient):
+class NodeParams(Lenient):
     node_selector: Selector = {}
     accelerator_domain_source_label: LabelKey | None = None
 

@@ -52,7 +52,7 @@ class Queue:
         """The request's id, or None if too many are waiting."""
         uid, due = self._uid(job), time.monotonic() + self._delay
         if uid in self._waiting:
-            self._waiting[uid].due = due
+            self._waiting[uid].job, self._waiting[uid].due = job, due
         elif len(self._waiting) >= self._limits.pending:
             return None
         else:
@@ -107,7 +107,7 @@ class Queue:
             size -= len(answers.popitem(last=False)[1].text)
 
     def _uid(self, job: Job) -> str:
-        return self._digest([job.subject(), job.names, job.regions, job.credentials])
+        return self._digest([job.subject(), job.names, job.regions])
 
     def _digest(self, value: Any) -> str:
         return hmac.new(self._key, json.dumps(value, sort_keys=True).encode(), "sha256").hexdigest()[:32]

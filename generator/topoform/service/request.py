@@ -32,7 +32,9 @@ def read_job(body: bytes, site: Site) -> Job:
     usual = config.provider in (None, provider)
     defaults = config.provider_params if usual else {}
     given = defaults | payload.provider.params
-    problems = Problems(_provider_problems(provider, given, defaults, bool(own)))
+    # Without this very secret, the provider could fall back on the server's own.
+    signs_in = bool(own.get("password" if provider == "netq" else "token"))
+    problems = Problems(_provider_problems(provider, given, defaults, signs_in))
     with problems.caught():
         provider_params = validate(ProviderParams, given, ("provider", "params"))
     with problems.caught():

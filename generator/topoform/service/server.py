@@ -1,5 +1,6 @@
 """Starts and stops the server process."""
 
+import gc
 import ipaddress
 import logging
 import os
@@ -9,21 +10,16 @@ import socket
 import uvicorn
 
 from topoform.formats.text import read_text
-from topoform.formats.validation import suggest
 from topoform.model.errors import bad_input
 from topoform.service.app import Service
 from topoform.service.config import Site
-from topoform.service.job import PROVIDERS
-from topoform.service.params import ENGINES
 
 log = logging.getLogger("topoform")
 
 
 def run(site: Site, host: str, port: int | None, token_file: str | None) -> None:
     config = site.config
-    for what, name, choices in (("provider", config.provider, PROVIDERS), ("engine", config.engine, ENGINES)):
-        if name and name not in choices:
-            raise bad_input(f"unsupported {what} {name}", suggest(name, choices))
+    gc.set_threshold(700)  # the command line puts collection off, which only a short process can afford
     token = read_text(token_file).strip() if token_file else None
     if token == "":
         raise bad_input("the file holds no token", "write a long random one in it", file=token_file)

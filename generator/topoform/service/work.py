@@ -10,11 +10,11 @@ from topoform.model.errors import InputError, ProviderError, TopoformError
 from topoform.model.topology import Topology
 from topoform.service import cluster, files, nfd
 from topoform.service.config import Site
-from topoform.service.discover import discover
+from topoform.service.discover import discover, log_findings
 from topoform.service.job import Job
 
 log = logging.getLogger("topoform")
-_ENGINES: dict[str, Callable[[Any, Topology, Site], str]] = {
+_ENGINES: dict[str, Callable[[Any, Topology, Site, int], str]] = {
     "slurm": files.slurm,
     "graph": files.graph,
     "k8s": cluster.k8s,
@@ -22,7 +22,6 @@ _ENGINES: dict[str, Callable[[Any, Topology, Site], str]] = {
     "nfd": nfd.nfd,
 }
 _RETRIED = (408, 429, 500, 502, 503, 504)
-_MAX_LOGGED = 20
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,8 @@ def run_job(job: Job, site: Site) -> Answer:
         return Answer(code, job.provider.error_message, code in _RETRIED)
     try:
         topology = discover(job, site)
-        for finding in [finding for finding in topology.findings if finding.severity == "warning"][:_MAX_LOGGED]:
-            log.warning("%s: %r", job.provider_name, finding.message)
-        return Answer(200, _ENGINES[job.engine_name](job.engine, topology, site))
+        log_findings(topology.findings)
+        return Answer(200, _ENGINES[job.engine_name](job.engine, topology, site, job.received))
     except TopoformError as error:
         status = _status(error)
         return Answer(status, _without_secrets(f"{error}\n", job), status in _RETRIED)

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+from topoform.inventory.cluster import ClusterConfig
 from topoform.model.changes import compare_nodes
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
 from topoform.model.node import Node
-from topoform.model.selection import Selection
 
 _HINT = "the earlier snapshot is kept; if the change is real, run again with --force"
 
 
-def check_guards(old: Sequence[Node], new: Sequence[Node], selection: Selection, max_change: float) -> None:
+def check_guards(old: Sequence[Node], new: Sequence[Node], config: ClusterConfig) -> None:
+    selection, selector, max_change = config.nodes.selection(), config.nodes.node_selector, config.guard.max_change
+    if selector and any(node.matches(selector) for node in old):
+        old, new = ([node for node in nodes if node.matches(selector)] for nodes in (old, new))
     if not selection.takes_all and any(selection.takes(node.name, node.id) for node in old):
         old, new = ([node for node in nodes if selection.takes(node.name, node.id)] for nodes in (old, new))
     changes = compare_nodes(old, new)
@@ -35,8 +38,8 @@ def is_mass_change(changed: int, total: int, max_change: float) -> bool:
 
 
 def _lost_its_place(before: Node, after: Node) -> bool:
-    """Gaining a place, a domain or a tier above is no move."""
+    """Gaining a place, a domain or a tier is no move."""
     if before.domain and before.domain != after.domain:
         return True
-    old, new = (tuple(filter(None, node.path)) for node in (before, after))
-    return bool(old) and old != new[-len(old) :] and old != new[: len(old)]
+    remaining = iter(after.path)
+    return not all(switch in remaining for switch in before.path if switch)

@@ -13,7 +13,7 @@ def name_paths(tree: Tree, previous: Mapping[str, Path]) -> dict[str, Path]:
     """The path of every host in the tree. `previous` has the earlier paths, those of hosts now off included."""
     tiers = _hosts_by_tier(tree)
     _restore_idle_tiers(tiers, previous)
-    kept = [_inherit(tier, height, previous) for height, tier in enumerate(tiers)]
+    kept = [*_inherit(tiers[:1], previous, leaves=True), *_inherit(tiers, previous, leaves=False)[1:]]
     taken = {name for names in kept for name in names.values()}
     paths: dict[str, Path] = {}
     for tier, names in zip(tiers, kept, strict=True):
@@ -47,25 +47,36 @@ def _hosts_by_tier(tree: Tree) -> list[_Tier]:
 def _restore_idle_tiers(tiers: list[_Tier], previous: Mapping[str, Path]) -> None:
     """Puts back each tier that joins nothing today only because the hosts that it joined are off."""
     present = {previous[host] for hosts in tiers[0].values() for host in hosts if host in previous}
-    for height in range(1, max(map(len, present), default=0)):
-        lower = {path[-height] for path in present if len(path) > height}
-        upper = {path[-height - 1] for path in present if len(path) > height}
-        if len(lower) == len(upper) and height <= len(tiers) < max(map(len, present)):
+    everyone = set(previous.values())
+
+    def joins(paths: set[Path], height: int) -> bool:
+        deep = [path for path in paths if len(path) > height]
+        return len({path[-height] for path in deep}) > len({path[-height - 1] for path in deep})
+
+    depth = max(map(len, present), default=0)
+    for height in range(1, depth):
+        if joins(everyone, height) and not joins(present, height) and height <= len(tiers) < depth:
             tiers.insert(height, {f"{name}-up": hosts for name, hosts in tiers[height - 1].items()})
 
 
-def _inherit(tier: _Tier, height: int, previous: Mapping[str, Path]) -> dict[str, str]:
-    shared = Counter(
-        (suggested, previous[host][-height - 1])
-        for suggested, hosts in tier.items()
-        for host in hosts
-        if len(previous.get(host, ())) > height
-    )
-    names: dict[str, str] = {}
+def _inherit(tiers: list[_Tier], previous: Mapping[str, Path], leaves: bool) -> list[dict[str, str]]:
+    """Earlier names of leaves, or of upper switches. Those may have changed tier, when one was added between."""
+    shared: Counter[tuple[int, str, int, str]] = Counter()  # the height and name of a group, and of an earlier one
+    for height, tier in list(enumerate(tiers))[0 if leaves else 1 :]:
+        for suggested, hosts in tier.items():
+            for path, number in Counter(previous[host] for host in hosts if host in previous).items():
+                for old_height in range(1) if leaves else range(1, len(path)):
+                    shared[height, suggested, old_height, path[-1 - old_height]] += number
+
+    def rank(pair: tuple[int, str, int, str]) -> tuple[int, bool, bool, object]:
+        height, suggested, old_height, earlier = pair
+        return -shared[pair], suggested != earlier, height != old_height, pair
+
+    names: list[dict[str, str]] = [{} for _ in tiers]
     taken: set[str] = set()
-    for suggested, earlier in sorted(shared, key=lambda pair: (-shared[pair], pair[0] != pair[1], pair)):
-        if suggested not in names and earlier not in taken:
-            names[suggested] = earlier
+    for height, suggested, _, earlier in sorted(shared, key=rank):
+        if suggested not in names[height] and earlier not in taken:
+            names[height][suggested] = earlier
             taken.add(earlier)
     return names
 

@@ -9,7 +9,6 @@ from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.load import SourceConfig
 from topoform.model.errors import InputError, bad_input
 from topoform.model.finding import Finding, ordered
-from topoform.model.names import tier_number
 from topoform.model.selection import Patterns
 from topoform.providers.base import Discovery
 from topoform.snapshot.cabled import place_hosts
@@ -43,8 +42,8 @@ def take_snapshot(
     nodes.sort(key=lambda node: (node.name, node.id or ""))
     check_identities(nodes, None)
     if old and not allow.force:
-        check_guards(old, nodes, config.nodes.selection(), config.guard.max_change)
-    vanished = remember(previous.vanished, old, nodes, _block_tiers(config)) if previous else []
+        check_guards(old, nodes, config)
+    vanished = remember(previous.vanished, old, nodes) if previous else []
     return Snapshot(
         api_version="topoform/v1",
         kind="Snapshot",
@@ -59,11 +58,11 @@ def take_snapshot(
     )
 
 
-def forget(snapshot: Snapshot, names: Sequence[str], config: ClusterConfig) -> Snapshot:
+def forget(snapshot: Snapshot, names: Sequence[str]) -> Snapshot:
     """`snapshot` without the absent hosts and vanished groups that `names` match."""
     forgotten = Patterns(names)
     nodes = tuple(node for node in snapshot.nodes if not (node.absent and forgotten.matches(node.name)))
-    vanished = remember(snapshot.vanished, snapshot.nodes, nodes, _block_tiers(config))
+    vanished = remember(snapshot.vanished, snapshot.nodes, nodes)
     kept = tuple(group for group in vanished if not any(map(forgotten.matches, spellings(group))))
     return structs.replace(snapshot, nodes=nodes, vanished=kept)
 
@@ -87,8 +86,3 @@ def _accept_incomplete(discovery: Discovery, allow: Allowances) -> list[Finding]
     return [
         Finding("incomplete", f"taken from an incomplete discovery: {sign.message}") for sign in discovery.incomplete
     ]
-
-
-def _block_tiers(config: ClusterConfig) -> set[int]:
-    layouts = config.slurm.layouts().values() if config.slurm else ()
-    return {tier for layout in layouts if (tier := tier_number(layout.blocks_from)) is not None}

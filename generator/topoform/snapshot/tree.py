@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import median_high
 
 from topoform.model.cabling import Cable, Cabling, Switch
 from topoform.model.topology import Path
@@ -116,6 +117,10 @@ def _uplinks(tree: Tree, groups: Sequence[Group], seen: set[str]) -> Uplinks:
 
 def _upper_tier(tree: Tree, lower: Sequence[Group], uplinks: Uplinks, earlier: Mapping[str, str]) -> list[Group]:
     groups = vote(uplinks, earlier, by_cables=True).groups
+    if lower is tree.tiers[0] and (cores := _cores_with_hosts(lower, groups, uplinks, earlier)):
+        tree.on_spines |= {host: core.id for core in cores for host in core.members}
+        uplinks = {member: counts for member, counts in uplinks.items() if member not in {core.id for core in cores}}
+        groups = vote(uplinks, earlier, by_cables=True).groups
     strays = list(_strays(tree, lower, groups, uplinks))
     if len(strays) > max(2, _MAX_DISSENT * sum(sum(counts.values()) for counts in uplinks.values())):
         groups = _by_connectivity(uplinks)
@@ -123,6 +128,23 @@ def _upper_tier(tree: Tree, lower: Sequence[Group], uplinks: Uplinks, earlier: M
         tree.strays += strays
     alone = [Group(f"{group.id}/up", [], [group.id]) for group in lower if group.id not in uplinks]
     return groups + alone
+
+
+def _cores_with_hosts(
+    leaves: Sequence[Group], upper: Sequence[Group], uplinks: Uplinks, earlier: Mapping[str, str]
+) -> list[Group]:
+    """A lone switch with few hosts, cabled evenly to several pods, is no leaf of any of them."""
+    usual = median_high(len(leaf.members) for leaf in leaves)
+    pod = {switch: group.id for group in upper for switch in group.switches}
+    siblings = Counter(earlier.values())
+
+    def is_core(leaf: Group) -> bool:
+        votes: Counter[str | None] = Counter()
+        for switch, number in uplinks.get(leaf.id, {}).items():
+            votes[pod.get(switch)] += number
+        return len(votes) > 1 and max(votes.values()) * 2 <= votes.total() and siblings[earlier.get(leaf.id, "")] < 2
+
+    return [leaf for leaf in leaves if len(leaf.switches) == 1 and len(leaf.members) * 2 < usual and is_core(leaf)]
 
 
 def _strays(tree: Tree, lower: Sequence[Group], upper: Sequence[Group], uplinks: Uplinks) -> Iterator[StrayUplink]:
@@ -158,11 +180,17 @@ def _join_connected(tree: Tree, keep_apart: bool) -> None:
     where = {group.id: part[group.switches[0]] for group in tree.tiers[0]}
     for tier in tree.tiers[1:]:
         where = {group.id: commonest(where[member] for member in group.members) or "" for group in tier}
-    tops: dict[str, list[str]] = defaultdict(list)
-    for top, first in where.items():
-        tops[first].append(top)
-    if len(tops) < len(where):
-        tree.tiers.append([Group(f"{members[0]}/up", [], members) for members in tops.values()])
+    parts: dict[str, list[Group]] = defaultdict(list)
+    for top in tree.tiers[-1]:
+        parts[where[top.id]].append(top)
+    for tops in parts.values():
+        # What hangs off the one real root, as a management leaf does, goes under it and adds no tier.
+        if len(tree.tiers) > 1 and len(real := [top for top in tops if top.switches]) == 1:
+            real[0].members = [member for top in tops for member in top.members]
+            tops[:] = real
+    tree.tiers[-1] = [top for tops in parts.values() for top in tops]
+    if len(parts) < len(tree.tiers[-1]):
+        tree.tiers.append([Group(f"{tops[0].id}/up", [], [top.id for top in tops]) for tops in parts.values()])
 
 
 def _links(switches: Mapping[str, Switch], cut: Collection[frozenset[str]]) -> Iterator[tuple[str, str]]:

@@ -27,14 +27,14 @@ class Outcome:
 
 def vote(uplinks: Uplinks, previous: Mapping[str, str], by_cables: bool) -> Outcome:
     """`previous` gives members' earlier groups. A member has a vote for each switch, or else for each cable."""
-    cabled: dict[str, set[str]] = defaultdict(set)
+    cabled: dict[str, dict[str, int]] = defaultdict(dict)
     alike: dict[tuple[tuple[str, int], ...], list[str]] = defaultdict(list)  # members that are cabled the same
     for member, switches in uplinks.items():
         alike[tuple(sorted(switches.items()))].append(member)
     for cables, members in alike.items():
-        for switch, _ in cables:
-            cabled[switch].update(members)
-    candidates = _Candidates(cabled, previous)
+        for switch, number in cables:
+            cabled[switch].update(dict.fromkeys(members, number if by_cables else 1))
+    candidates = _Candidates(cabled, previous, of_hosts=not by_cables)
     chosen: dict[str, str] = {}
     doubtful: dict[str, list[str]] = {}
     for cables, members in alike.items():
@@ -45,6 +45,7 @@ def vote(uplinks: Uplinks, previous: Mapping[str, str], by_cables: bool) -> Outc
                 doubtful[member] = [
                     s for s, _ in cables if candidates.of[s] in tied and candidates.of[s] != chosen[member]
                 ]
+    chosen |= {} if by_cables else _cut_off(chosen, candidates)
     return Outcome(_groups(chosen, candidates), doubtful)
 
 
@@ -70,14 +71,14 @@ def connected(items: Iterable[str], pairs: Iterable[tuple[str, str]]) -> dict[st
 
 
 class _Candidates:
-    """Switches are one candidate when they share over half of the larger one's members."""
+    """Switches are one candidate when over half of the votes that each could get come from the same members."""
 
-    def __init__(self, cabled: Mapping[str, set[str]], previous: Mapping[str, str]) -> None:
+    def __init__(self, cabled: Uplinks, previous: Mapping[str, str], of_hosts: bool) -> None:
         self.previous = previous
-        self.of = connected(cabled, _similar(cabled, previous))
+        self.of = connected(cabled, _similar(cabled, previous if of_hosts else {}))
         self.members: dict[str, set[str]] = defaultdict(set)
         for switch, members in cabled.items():
-            self.members[self.of[switch]] |= members
+            self.members[self.of[switch]].update(members)
         self._earlier: dict[str, str | None] = {}
 
     def leaders(self, cables: Iterable[tuple[str, int]], by_cables: bool) -> list[str]:
@@ -113,18 +114,35 @@ class _Candidates:
         return self._earlier[candidate]
 
 
-def _similar(cabled: Mapping[str, set[str]], previous: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    distinct: dict[frozenset[str], str] = {}
-    for switch, members in cabled.items():
-        yield switch, distinct.setdefault(frozenset(members), switch)
+def _similar(cabled: Uplinks, previous: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    distinct: dict[frozenset[tuple[str, int]], str] = {}
+    for switch, votes in cabled.items():
+        yield switch, distinct.setdefault(frozenset(votes.items()), switch)
+    total = {switch: sum(cabled[switch].values()) for switch in distinct.values()}
     around: dict[str, list[str]] = defaultdict(list)
-    for switch in sorted(distinct.values()):
+    for switch in sorted(total):
         for member in cabled[switch]:
             around[member].append(switch)
-    shared = Counter(pair for switches in around.values() for pair in combinations(switches, 2))
-    for (one, other), number in shared.items():
-        if number * 2 > max(len(cabled[one]), len(cabled[other])) or _were_one(cabled[one] | cabled[other], previous):
+    shared: dict[tuple[str, str], int] = defaultdict(int)  # in parts of the product of the two totals
+    for member, switches in around.items():
+        for one, other in combinations(switches, 2):
+            shared[one, other] += min(cabled[one][member] * total[other], cabled[other][member] * total[one])
+    for (one, other), parts in shared.items():
+        if parts * 2 > total[one] * total[other] or _were_one({*cabled[one], *cabled[other]}, previous):
             yield one, other
+
+
+def _cut_off(chosen: Mapping[str, str], candidates: _Candidates) -> dict[str, str]:
+    """The earlier groups of hosts that are left only with a switch whose hosts mostly belong elsewhere, as storage."""
+    won = Counter(chosen.values())
+    minor = {candidate for candidate, number in won.items() if number * 2 < len(candidates.members[candidate])}
+    heirs = (
+        {candidates.earlier(one): one for one in sorted(won.keys() - minor, key=lambda one: (won[one], one))}
+        if minor
+        else {}
+    )
+    earlier = {member: candidates.previous.get(member) for member, candidate in chosen.items() if candidate in minor}
+    return {member: heirs[name] for member, name in earlier.items() if name and name in heirs}
 
 
 def _were_one(members: set[str], previous: Mapping[str, str]) -> bool:

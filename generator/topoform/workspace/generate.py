@@ -31,7 +31,13 @@ class Outcome:
 def generate(repository: Repository, names: Sequence[str], check: bool) -> Iterator[Outcome]:
     """With no `names`: every cluster, and the removal of outputs whose inventory is gone."""
     outcomes = {}
-    for outcome in _each(repository, repository.choose(names), check):
+    only_leftovers = (
+        not names
+        and not repository.clusters()
+        and (repository.root / "inventory").is_dir()
+        and repository.output("").is_dir()
+    )
+    for outcome in _each(repository, [] if only_leftovers else repository.choose(names), check):
         outcomes[outcome.name] = outcome
         yield outcome
     with locked(repository.root / "inventory"):
@@ -59,7 +65,11 @@ def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
             changes = sync(repository.output(name), built.artifacts, check)
     except TopoformError as error:
         return Outcome(name, error=error)
-    return Outcome(name, changes, built.plan.topology.description, built.plan.findings, built.plan.config.gitops)
+    plan, findings = built.plan, list(built.plan.findings)
+    if plan.config.gitops and not (repository.root / "overlays" / name).is_dir():
+        hint = f"make a kustomization.yaml there, with the resource ../../output/{name}"
+        findings.append(Finding("no-overlay", f"gitops/ syncs overlays/{name}, which does not exist", hint=hint))
+    return Outcome(name, changes, plan.topology.description, findings, plan.config.gitops)
 
 
 def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) -> Iterator[Outcome]:

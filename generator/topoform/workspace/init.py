@@ -18,7 +18,7 @@ from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances
 from topoform.workspace import scaffold
 from topoform.workspace.disk import disk_errors, locked, write_files
-from topoform.workspace.refresh import Progress, is_live, read_replies, take
+from topoform.workspace.refresh import Progress, read_replies, take_all
 from topoform.workspace.repository import Repository, check_cluster_name
 from topoform.workspace.schemas import cluster_schema
 
@@ -48,10 +48,13 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
     replies = _by_provider(request)
     sources = _sources(list(replies), request.levels)
     inventory = _draft(repository, name, sources, request)
+    if kept := [path for source in sources if (path := repository.snapshot_file(name, source)).exists()]:
+        hint = "restore the cluster.yaml that it belongs to, or delete it"
+        raise bad_input("this snapshot exists, and init never overwrites", hint, file=str(kept[0]))
     snapshots: dict[str, Snapshot] = {}
     topology = failure = None
     try:
-        snapshots = _take_all(repository, inventory, replies, request.allow, progress)
+        snapshots = take_all(repository, inventory, replies, request.allow, progress)
     except TopoformError as error:
         if request.files:
             raise _without_draft(error, inventory, request) from None
@@ -72,9 +75,8 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
         "schemas/cluster.schema.json": cluster_schema(),
         "Makefile": scaffold.template("Makefile.txt"),
     }
-    # cluster.yaml comes last, so that a killed run can simply be repeated.
     return Started(
-        write_new(repository, once, files | {repository.config_file(name): text.encode()}), topology, failure
+        write_new(repository, once, {repository.config_file(name): text.encode()} | files), topology, failure
     )
 
 
@@ -133,24 +135,6 @@ def _draft(repository: Repository, name: str, sources: Mapping[str, Any], reques
         return load_inventory(name, text, str(repository.config_file(name)))
     except InputError as error:
         raise InputError(*(replace(problem, file=None, line=None, column=None) for problem in error.problems)) from None
-
-
-def _take_all(
-    repository: Repository,
-    inventory: Inventory,
-    replies: Mapping[str, list[Reply]],
-    allow: Allowances,
-    progress: Progress,
-) -> dict[str, Snapshot]:
-    snapshots = {}
-    problems = Problems()
-    for source in inventory.sources:
-        with problems.caught():
-            if not replies[source] and not is_live(inventory, source):
-                raise bad_input(f"{source} cannot be asked live", "give a file with --from")
-            snapshots[source] = take(repository, inventory, source, replies[source], allow, progress)
-    problems.check()
-    return snapshots
 
 
 def _keep_borrowed_levels(snapshot: Snapshot, options: dict[str, Any]) -> Snapshot:

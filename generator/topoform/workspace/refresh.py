@@ -15,6 +15,7 @@ from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
 from topoform.workspace.disk import holds, locked, write_files
 from topoform.workspace.repository import Repository
+from topoform.workspace.retire import retire
 
 Progress = Callable[[str], None]
 
@@ -46,13 +47,22 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
         names = [request.source] if request.source else list(inventory.sources)
         snapshots: dict[str, Snapshot] = {}
         if request.files or not request.forget:
-            for name, replies in _assign(inventory, names, read_replies(request.files), progress).items():
-                snapshots[name] = take(repository, inventory, name, replies, request.allow, progress)
+            snapshots = take_all(
+                repository,
+                inventory,
+                _assign(inventory, names, read_replies(request.files), progress),
+                request.allow,
+                progress,
+            )
         if request.forget:
-            known = {
-                name: found for name in names if (found := snapshots.get(name) or repository.snapshot(cluster, name))
-            }
-            snapshots = _forget(known, request.forget, inventory)
+            snapshots = _forget(_stored(repository, cluster, names) | snapshots, request.forget)
+        if (slinky := inventory.config.slinky) and slinky.mode == "dynamic":
+            old = _stored(repository, cluster, list(inventory.sources))
+            snapshots = (
+                retire(inventory.config, old, snapshots, request.forget)
+                if len(old) == len(inventory.sources)
+                else snapshots
+            )
         files = {
             repository.snapshot_file(cluster, name): dump_snapshot(snapshot) for name, snapshot in snapshots.items()
         }
@@ -74,7 +84,29 @@ def read_replies(files: Sequence[str]) -> list[Reply]:
     return replies
 
 
-def take(
+def take_all(
+    repository: Repository,
+    inventory: Inventory,
+    replies: Mapping[str, list[Reply]],
+    allow: Allowances,
+    progress: Progress,
+) -> dict[str, Snapshot]:
+    snapshots = {}
+    problems = Problems()
+    for name, own in replies.items():
+        with problems.caught():
+            if not own and not _is_live(inventory, name):
+                raise bad_input(f"{name} cannot be asked live", "give a file with --from")
+            snapshots[name] = _take(repository, inventory, name, own, allow, progress)
+    problems.check()
+    return snapshots
+
+
+def _stored(repository: Repository, cluster: str, names: Sequence[str]) -> dict[str, Snapshot]:
+    return {name: found for name in names if (found := repository.snapshot(cluster, name))}
+
+
+def _take(
     repository: Repository, inventory: Inventory, name: str, replies: list[Reply], allow: Allowances, progress: Progress
 ) -> Snapshot:
     """A snapshot from `replies`, or live if there are none. It empties `replies`, to free a large dump early."""
@@ -89,7 +121,7 @@ def take(
         return take_snapshot(discovery, source, inventory.config, repository.snapshot(inventory.name, name), allow)
 
 
-def is_live(inventory: Inventory, name: str) -> bool:
+def _is_live(inventory: Inventory, name: str) -> bool:
     source = inventory.sources[name]
     return source.provider.fetch is not None and source.provider.is_live(source.options)
 
@@ -99,7 +131,7 @@ def _assign(
 ) -> Mapping[str, list[Reply]]:
     """Each source to refresh, with its files. A live one has none."""
     if not replies:
-        if not (live := [name for name in names if is_live(inventory, name)]):
+        if not (live := [name for name in names if _is_live(inventory, name)]):
             raise bad_input(
                 f"{' and '.join(names)} cannot be asked live", "give a file with --from", file=inventory.file
             )
@@ -123,7 +155,7 @@ def _assign(
     return assigned
 
 
-def _forget(snapshots: Mapping[str, Snapshot], patterns: Sequence[str], inventory: Inventory) -> dict[str, Snapshot]:
+def _forget(snapshots: Mapping[str, Snapshot], patterns: Sequence[str]) -> dict[str, Snapshot]:
     known = set().union(*map(forgettable, snapshots.values()))
     problems = Problems()
     for pattern in patterns:
@@ -135,4 +167,4 @@ def _forget(snapshots: Mapping[str, Snapshot], patterns: Sequence[str], inventor
             )
             problems.add(f"{pattern!r} is no absent host, and no vanished domain or root", hint)
     problems.check()
-    return {name: forget(snapshot, patterns, inventory.config) for name, snapshot in snapshots.items()}
+    return {name: forget(snapshot, patterns) for name, snapshot in snapshots.items()}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from importlib import metadata, resources
 from typing import Any
 
-from topoform.formats.yaml_writer import dump, scalar
+from topoform.formats.yaml_writer import dump, inline, scalar
 
 REQUIREMENTS = ".github/topoform-requirements.txt"
 
@@ -22,10 +22,10 @@ def cluster_yaml(
         "sources:",
     ]
     for name, options in sources.items():
-        lines += [f"  {scalar(name)}:", *(f"    {key}: {_inline(value)}" for key, value in options.items())]
+        lines += [f"  {scalar(name)}:", *(f"    {key}: {inline(value)}" for key, value in options.items())]
     lines += ["", "# Slurm hostlists, with * as a wildcard. The default is every node."]
     lines += (
-        ["nodes:", f"  include: {_inline(list(include))}"]
+        ["nodes:", f"  include: {inline(list(include))}"]
         if include
         else ['# nodes: {include: ["gpu[001-512]"], exclude: [gpu017]}']
     )
@@ -48,7 +48,7 @@ def overlay(cluster: str) -> str:
 
 
 def github_files(runners: Sequence[str]) -> dict[str, str]:
-    runner = scalar(runners[0]) if len(runners) == 1 else _inline(list(runners))
+    runner = scalar(runners[0]) if len(runners) == 1 else inline(list(runners))
     return {
         ".github/workflows/topology-review.yaml": template("topology-review.yaml"),
         ".github/workflows/topology-refresh.yaml": template("topology-refresh.yaml").replace(
@@ -67,7 +67,3 @@ def requirement() -> str:
 
 def template(name: str) -> str:
     return resources.files("topoform.workspace").joinpath("templates", name).read_text(encoding="utf-8")
-
-
-def _inline(value: Any) -> str:
-    return f"[{', '.join(map(scalar, value))}]" if isinstance(value, list) else scalar(value)

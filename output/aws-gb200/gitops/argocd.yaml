@@ -78,6 +78,7 @@ spec:
     automated:
       prune: true
       selfHeal: true
+      allowEmpty: true
     syncOptions:
     - ServerSideApply=true
     - ApplyOutOfSyncOnly=true

@@ -53,6 +53,7 @@ spec:
   chartRef:
     kind: OCIRepository
     name: topoform-gke-a4-kueue
+  storageNamespace: kueue-system
   values:
     kueuePopulator:
       config:

@@ -67,7 +67,11 @@ def bootstrap(gitops: GitOps, folder: str) -> list[Object]:
 def _application(
     gitops: GitOps, name: str, source: Object, destination: Object, wave: int | None, prune: bool = False
 ) -> Object:
-    policy = {"automated": {"prune": prune, "selfHeal": True}, "syncOptions": _OPTIONS, "retry": _RETRY}
+    policy = {
+        "automated": {"prune": prune, "selfHeal": True, **({"allowEmpty": True} if prune and wave else {})},
+        "syncOptions": _OPTIONS,
+        "retry": _RETRY,
+    }
     spec = {"project": gitops.project, **source, "destination": destination, "syncPolicy": policy}
     annotations = None if wave is None else {"argocd.argoproj.io/sync-wave": str(wave)}
     return manifest("argoproj.io/v1alpha1", "Application", name, gitops.home, annotations=annotations, spec=spec)

@@ -30,7 +30,14 @@ def cluster_objects(plan: Plan, gitops: GitOps) -> Iterator[Object]:
         yield manifest(_SOURCE_API, "OCIRepository", name, gitops.home, spec=spec)
         # Never pruned: uninstalling chart 0.19 deletes the queues.
         keep = {"kustomize.toolkit.fluxcd.io/prune": "disabled"}
-        yield _release(gitops, name, "topoform", config.namespace, {"values": kueue.values(plan, plan.kueue)}, keep)
+        yield _release(
+            gitops,
+            name,
+            "topoform",
+            config.namespace,
+            {"storageNamespace": config.namespace, "values": kueue.values(plan, plan.kueue)},
+            keep,
+        )
     if plan.slinky and plan.slinky.config.delivery == "values":
         yield _slinky_values(plan, plan.slinky, gitops)
 

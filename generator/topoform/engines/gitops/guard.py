@@ -65,7 +65,8 @@ def _users(gitops: GitOps) -> list[str]:
             (gitops.home, "argocd-server"),
         ]
     if gitops.account:
-        accounts.append(gitops.account)
+        # Flux impersonates the account of that name in its own namespace, whichever was written.
+        accounts += [gitops.account, (gitops.home, gitops.account[1])]
     return [f"system:serviceaccount:{namespace}:{name}" for namespace, name in dict.fromkeys(accounts)]
 
 

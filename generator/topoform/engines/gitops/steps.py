@@ -25,13 +25,14 @@ class Step:
 
 def steps(plan: Plan, gitops: GitOps) -> list[Step]:
     found = []
-    if plan.nodes:
-        if plan.nodes.config.delivery == "patch":
-            found.append(Step(step_name(plan.name, "guard"), output_path(gitops, plan.name, "gitops/guard"), 0))
-        for folder in unit_folders(plan.nodes):
-            name = step_name(plan.name, folder.replace("/unit", ""))
-            # Never pruned, so that a change of `delivery` cannot turn a Node into something to delete.
-            found.append(Step(name, output_path(gitops, plan.name, folder), 1))
+    if plan.nodes and plan.nodes.config.delivery == "nfd":
+        found.append(Step(step_name(plan.name, "nfd"), output_path(gitops, plan.name, "nodes"), 1, prune=True))
+    elif plan.nodes:
+        found.append(Step(step_name(plan.name, "guard"), output_path(gitops, plan.name, "gitops/guard"), 0))
+        units = {
+            folder.replace("/unit", ""): output_path(gitops, plan.name, folder) for folder in unit_folders(plan.nodes)
+        }
+        found += [Step(step_name(plan.name, name), path, 1) for name, path in units.items()]
     return [*found, Step(step_name(plan.name, "overlay"), join(gitops.path, "overlays", plan.name), 3, prune=True)]
 
 

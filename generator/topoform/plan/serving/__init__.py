@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
 
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model.errors import Problem, Problems
 from topoform.model.finding import Finding
 from topoform.model.node import Node
 from topoform.model.quantity import format_quantity, parse_quantity
-from topoform.plan.capacity import gpu_resource
 from topoform.plan.kueue import KueuePlan
 from topoform.plan.levels import Labeling
 from topoform.plan.serving.allocate import Allocation, allocate
@@ -53,8 +53,7 @@ def plan_serving(
     cluster: ClusterConfig, free: Mapping[str, Node], labeling: Labeling, kueue: KueuePlan | None
 ) -> list[ServingPlan]:
     """`free` are the Nodes that Slinky does not have."""
-    gpu = gpu_resource(free.values())
-    workloads = [read_workload(name, cluster, gpu) for name in sorted(cluster.serving)]
+    workloads = [read_workload(name, cluster, free.values()) for name in sorted(cluster.serving)]
     problems = Problems(_clashes(workloads))
     entries = []
     for workload in workloads:
@@ -86,6 +85,8 @@ def _plan(allocation: Allocation, problems: Problems) -> ServingPlan:
 def _sets(allocation: Allocation) -> Iterator[SetPlan]:
     workload, claims = allocation.option.workload, allocation.claims
     if workload.set_a_slice:
+        pinned, by_domain = workload.config.placement.domains, {claim.domain: claim for claim in claims}
+        claims = [*map(by_domain.__getitem__, pinned), *(claim for claim in claims if claim.domain not in pinned)]
         for index, name in enumerate(workload.set_names):
             own = claims[index : index + 1]
             yield SetPlan(name, 1, [claim.domain for claim in own], own)
@@ -106,12 +107,16 @@ def _clashes(workloads: Sequence[Workload]) -> Iterator[Problem]:
 
 
 def _over_quota(plans: Sequence[ServingPlan], kueue: KueuePlan) -> Iterator[Problem]:
-    needed: Counter[str] = Counter()
-    for plan in plans:
-        slices = 1 if plan.workload.by_group else plan.workload.config.slices
-        for pods in plan.option.pods if plan.workload.queue == kueue.config.queue else ():
-            needed.update({name: amount * pods.count * slices for name, amount in pods.request.items()})
-    for name, quota in kueue.config.quota.items():
-        if (amount := Fraction(needed[name], 1000)) > parse_quantity(quota):
-            message = f"serving needs {format_quantity(amount, name)} of {name}, and the quota is {quota}"
-            yield Problem(message, "raise the quota, or some groups will never be admitted", ("kueue", "quota", name))
+    queued = [plan for plan in plans if plan.workload.queue == kueue.config.queue]
+    for flavor in kueue.flavors if kueue.config.quota else ():
+        needed: Counter[str] = Counter()
+        for plan in queued:
+            for claim, pods in product((claim for one in plan.sets for claim in one.claims), plan.option.pods):
+                if any(name in flavor.nodes and name in pods.hosts for name in claim.nodes):
+                    needed.update({name: amount * pods.count for name, amount in pods.request.items()})
+        for name, quota in kueue.quota(flavor, ()).items():
+            if name in kueue.config.quota and (amount := Fraction(needed[name], 1000)) > parse_quantity(quota):
+                message = (
+                    f"serving needs {format_quantity(amount, name)} of {name}, and {flavor.name} has a quota of {quota}"
+                )
+                yield Problem(message, "raise it, or some groups will never be admitted", ("kueue", "quota", name))

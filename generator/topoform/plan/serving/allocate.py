@@ -1,5 +1,6 @@
 """Gives every entry a level and domains in which all of its slices are sure to start."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -67,16 +68,20 @@ def _claim(board: Board, option: Option, roomiest: bool) -> bool:
         return _force(board, Claim(option, "", list(option.nodes)))
     if workload.fence == "none":
         return sum(_force(board, Claim(option, domain, names)) for domain, names in option.domains.items()) >= slices
-    pins_hold = [
-        _try(board, option, domain) or _force(board, Claim(option, domain, option.domains.get(domain, [])))
-        for domain in pinned
-    ]
+    pins_hold = [_pin(board, option, domain, copies) for domain, copies in Counter(pinned).items()]
     claims = board.claims[option]
     if not pinned or workload.set_a_slice:
         for domain in _by_preference(board, option, roomiest):
             if len(claims) < slices and domain not in pinned:
                 _try(board, option, domain)
     return all(pins_hold) and len(claims) >= slices
+
+
+def _pin(board: Board, option: Option, domain: str, copies: int) -> bool:
+    """A native label fence can do without a domain that fails. A template or a slice's own pin cannot."""
+    if _try(board, option, domain, copies) or (option.workload.fence == "label" and not option.workload.set_a_slice):
+        return True
+    return _force(board, Claim(option, domain, option.domains.get(domain, []), copies))
 
 
 def _by_preference(board: Board, option: Option, roomiest: bool) -> list[str]:
@@ -87,19 +92,19 @@ def _by_preference(board: Board, option: Option, roomiest: bool) -> list[str]:
     return sorted(option.domains, key=rank)
 
 
-def _try(board: Board, option: Option, domain: str) -> bool:
-    claim = next(filter(board.allows, _shapes(board, option, domain)), None)
+def _try(board: Board, option: Option, domain: str, copies: int = 1) -> bool:
+    claim = next(filter(board.allows, _shapes(board, option, domain, copies)), None)
     if claim:
         board.add(claim)
     return claim is not None
 
 
-def _shapes(board: Board, option: Option, domain: str) -> Iterator[Claim]:
+def _shapes(board: Board, option: Option, domain: str, copies: int) -> Iterator[Claim]:
     names = option.domains.get(domain, [])
-    yield Claim(option, domain, names)
+    yield Claim(option, domain, names, copies)
     # A label can fence off part of a domain, and so keep a wide entry out of a tight one's racks.
     if option.workload.fence == "label" and board.any_taken(names):
-        yield Claim(option, domain, [name for name in names if not board.any_taken([name])])
+        yield Claim(option, domain, [name for name in names if not board.any_taken([name])], copies)
 
 
 def _force(board: Board, claim: Claim) -> bool:

@@ -16,14 +16,16 @@ class Claim:
     option: Option
     domain: str
     nodes: Sequence[str]
+    copies: int = 1
+    """How many slices are pinned here."""
     holds: bool = True
     overlaps: Counter[Option] = field(default_factory=Counter)
-    """For each other entry, how many of its claims share a node with this one."""
+    """For each other entry, how many of its slices may share a node with this one."""
     _proved: dict[object, bool] = field(default_factory=dict)
 
     def load(self, overlaps: Counter[Option]) -> list[tuple[Pods, int]]:
         """The worst case: every slice that could share a node with this claim lands wholly inside it."""
-        slices = {self.option: 1} | {
+        slices = {self.option: self.copies} | {
             option: min(number, option.workload.config.slices) for option, number in overlaps.items()
         }
         return [(pods, number) for option, number in slices.items() for pods in option.pods]
@@ -51,16 +53,20 @@ class Board:
             return claim.is_safe(claim.overlaps)
         others = self._overlapping(claim)
         return (
-            claim.is_safe(Counter(other.option for other in others))
-            and all(other.is_safe(other.overlaps + Counter([claim.option])) for other in others if other.holds)
+            claim.is_safe(Counter(other.option for other in others for _ in range(other.copies)))
+            and all(
+                other.is_safe(other.overlaps + Counter([claim.option] * claim.copies))
+                for other in others
+                if other.holds
+            )
             and not any(self._excludes(claim, option) for option in self.claims if option is not claim.option)
         )
 
     def add(self, claim: Claim) -> None:
         for other in self._overlapping(claim):
-            other.overlaps[claim.option] += 1
-            claim.overlaps[other.option] += 1
-        self.claims[claim.option].append(claim)
+            other.overlaps[claim.option] += claim.copies
+            claim.overlaps[other.option] += other.copies
+        self.claims[claim.option] += [claim] * claim.copies
         for name in claim.nodes if self._shared else ():
             self._on_node[name].append(claim)
         for (owner, judge), domains in self._within.items():
@@ -68,7 +74,7 @@ class Board:
                 domains.update(_domains(claim, judge))
 
     def withdraw(self, option: Option) -> None:
-        for claim in self.claims.pop(option, ()):
+        for claim in dict.fromkeys(self.claims.pop(option, ())):
             for name in claim.nodes if self._shared else ():
                 self._on_node[name].remove(claim)
         for claims in self.claims.values():

@@ -9,11 +9,11 @@ from math import ceil, inf
 
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model.errors import bad_input
-from topoform.model.hostlist import brief
 from topoform.model.node import Node
-from topoform.plan.capacity import by_capacity, offered, tolerates
-from topoform.plan.kueue import KueuePlan
+from topoform.plan.capacity import by_capacity, offered
+from topoform.plan.kueue import Flavor, KueuePlan
 from topoform.plan.levels import Labeling, Level
+from topoform.plan.serving.hosts import on_networks, one_flavor_a_domain, role_hosts
 from topoform.plan.serving.packing import Amounts, Bin, always_fits
 from topoform.plan.serving.transport import Transport, choose_transport
 from topoform.plan.serving.workload import RoleSpec, Workload
@@ -34,16 +34,25 @@ class Pods:
 
 class Option:
     def __init__(
-        self, workload: Workload, level: Level, hosts: Mapping[str, Mapping[str, Node]], labeling: Labeling
+        self,
+        workload: Workload,
+        level: Level,
+        hosts: Mapping[str, Mapping[str, Node]],
+        labeling: Labeling,
+        flavors: Sequence[Flavor],
     ) -> None:
         self.workload, self.level = workload, level
         self.read = labeling.reader(level.key)
         placed = {role: labeling.having(nodes, [level.key]) for role, nodes in hosts.items()}
-        self.nodes = {**placed["prefill"], **placed["decode"]}
         nvlink = _is_nvlink(level, labeling) and not workload.by_group
         self.transport = choose_transport(
             workload, {role: (placed[role] or hosts[role]).values() for role in hosts}, nvlink
         )
+        placed = {
+            role: one_flavor_a_domain(on_networks(nodes, self.transport), self.read, flavors)
+            for role, nodes in placed.items()
+        }
+        self.nodes = {**placed["prefill"], **placed["decode"]}
         self.pods = [_pods(workload, role, self.transport, placed[role.name]) for role in workload.roles]
 
     @cached_property
@@ -91,7 +100,7 @@ class Options:
         self.workload, self.labeling = workload, labeling
         self.kueue = kueue if kueue and workload.queue == kueue.config.queue else None
         self.hosts = {
-            role.name: _hosts(workload, role, self.kueue.nodes if self.kueue else free, labeling)
+            role.name: role_hosts(workload, role, self.kueue.nodes if self.kueue else free, labeling)
             for role in workload.roles
         }
         self._made: dict[Level, Option] = {}
@@ -102,7 +111,9 @@ class Options:
 
     def at(self, level: Level) -> Option:
         if level not in self._made:
-            self._made[level] = Option(self.workload, level, self.hosts, self.labeling)
+            self._made[level] = Option(
+                self.workload, level, self.hosts, self.labeling, self.kueue.flavors if self.kueue else ()
+            )
         return self._made[level]
 
     def _levels(self, cluster: ClusterConfig) -> list[Level]:
@@ -149,35 +160,6 @@ def _pods(workload: Workload, role: RoleSpec, transport: Transport, hosts: Mappi
         role.peak_groups * role.config.nodes * slices,
         hosts,
     )
-
-
-def _hosts(workload: Workload, role: RoleSpec, nodes: Mapping[str, Node], labeling: Labeling) -> Mapping[str, Node]:
-    key = workload.key(role.name)
-    selected = labeling.select(nodes, role.selector, workload.key("nodeSelector"))
-    with_gpus = {name: node for name, node in selected.items() if node.gpus}
-    hosts = {
-        name: node for name, node in with_gpus.items() if not node.taints or tolerates(role.tolerations, node.taints)
-    }
-    if not selected:
-        raise bad_input(
-            f"no node is left for {workload.name} {role.name}",
-            "check its nodeSelector, and Slinky's and Kueue's",
-            key=key,
-        )
-    if not with_gpus:
-        raise bad_input(
-            f"no node for {workload.name} {role.name} is known to have GPUs",
-            "add a Node list, or set nodes.gpus",
-            key=key,
-        )
-    if not hosts:
-        taints = brief(taint.key for node in with_gpus.values() for taint in node.taints)
-        raise bad_input(
-            f"every node for {workload.name} {role.name} has a taint that it does not tolerate: {taints}",
-            "add `tolerations`",
-            key=key,
-        )
-    return hosts
 
 
 def _is_nvlink(level: Level, labeling: Labeling) -> bool:

@@ -63,11 +63,7 @@ def shortfall(allocation: Allocation) -> Problem:
     option, workload = allocation.option, allocation.option.workload
     slices, level = workload.config.slices, option.level.name
     held = sum(claim.holds for claim in allocation.claims)
-    lost = [
-        claim.domain
-        for claim in allocation.claims
-        if not claim.holds and claim.domain in workload.config.placement.domains
-    ]
+    lost = sorted(set(workload.config.placement.domains) - {claim.domain for claim in allocation.claims if claim.holds})
     if lost:
         cause = f"the pinned domain {brief(lost)} no longer holds its slice"
     elif workload.by_group:
@@ -87,19 +83,23 @@ def shortfall(allocation: Allocation) -> Problem:
 
 def allocation_findings(allocation: Allocation) -> Iterator[Finding]:
     option, workload = allocation.option, allocation.option.workload
-    if option.transport.kind == "tcp" and workload.config.transport == "auto":
+    if option.transport.kind == "tcp" and workload.config.transport != "tcp":
         message = (
             f"{workload.name}: NO RDMA. The KV cache will go over TCP, which can be 100 times slower to the first token"
         )
         yield Finding(
             "tcp-fallback",
             message,
-            hint="install an RDMA device plugin or set rdmaResource; to accept TCP, write `transport: tcp`",
+            hint="give the nodes an RDMA resource and set `transport: auto`; to accept TCP, write `transport: tcp`",
         )
     if option.transport.kind == "nvlink" and workload.queue:
         message = f"{workload.name}: Kueue admits a ComputeDomain claim only if its configuration maps the device class"
         yield Finding("kueue-dra", message, hint="map compute-domain-default-channel.nvidia.com in deviceClassMappings")
-    if allocation.fits and (small := [claim.domain for claim in allocation.claims if not claim.holds]):
+    small = [claim.domain for claim in allocation.claims if not claim.holds]
+    if allocation.fits and (lost := set(workload.config.placement.domains) - {c.domain for c in allocation.claims}):
+        message = f"{workload.name}: {brief(lost)} can hold no slice, and is left out of the fence"
+        yield Finding("domain-lost", message, hint="if that is for good, take it out of placement.domains")
+    if allocation.fits and small:
         message = f"{workload.name}: with `fence: none`, a slice can get stuck in {brief(small)}"
         yield Finding("unfenced", message, hint="remove `fence`, or use `fence: inline`")
     for claim in allocation.claims:

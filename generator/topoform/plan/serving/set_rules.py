@@ -84,8 +84,10 @@ def _fence(workload: Workload, cluster: ClusterConfig) -> Iterator[Problem]:
         )
     elif workload.fence == "none" and (workload.set_a_slice or domains):
         yield Problem("with `fence: none` nothing holds a slice to its domain", "use label or inline", (*key, "fence"))
-    if len(set(domains)) < len(domains) or "" in domains:
-        yield Problem("a domain is empty or listed twice", "each slice needs a domain of its own", (*key, "domains"))
+    if "" in domains or (len(set(domains)) < len(domains) and not workload.set_a_slice):
+        yield Problem(
+            "a domain is empty or listed twice", "only `mode: kueue` lets slices share a domain", (*key, "domains")
+        )
     elif workload.set_a_slice and len(domains) > slices:
         yield Problem(
             f"{len(domains)} domains are pinned for {slices} slices", "remove the last ones", (*key, "domains")

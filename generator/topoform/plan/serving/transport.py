@@ -27,8 +27,9 @@ class Transport:
 def choose_transport(workload: Workload, hosts: _Hosts, in_nvlink_domain: bool) -> Transport:
     """`hosts` are the nodes that each role may run on. What most of them offer decides, so a faulty one does not."""
     config, key = workload.config, workload.key("transport")
-    kind = {"infiniband": "rdma", "roce": "rdma"}.get(config.transport, config.transport)
-    common = _common_resources(hosts)
+    kind = {"infiniband": "rdma", "roce": "rdma", "tcp-fallback": "tcp"}.get(config.transport, config.transport)
+    hosts = {role.name: _large_enough(hosts[role.name], role.config.gpus) for role in workload.roles}
+    common = _common_resources(hosts, share=0.5 if kind == "auto" else 0)
     networks = config.networks or _gke_networks(common)
     whole = all(role.config.gpus == _usual(hosts[role.name], workload.gpu) for role in workload.roles)
     rdma = config.rdma_resource or min(filter(is_rdma, common), default=None)
@@ -53,11 +54,15 @@ def choose_transport(workload: Workload, hosts: _Hosts, in_nvlink_domain: bool) 
     return Transport(kind, resource, devices, networks if kind == "gke" else ())
 
 
-def _common_resources(hosts: _Hosts) -> set[str]:
+def _large_enough(nodes: Collection[Node], gpus: int) -> Collection[Node]:
+    return [node for node in nodes if (node.gpus or 0) >= gpus] or nodes
+
+
+def _common_resources(hosts: _Hosts, share: float) -> set[str]:
     common = []
     for nodes in hosts.values():
         counts = Counter(name for node in nodes if node.resources for name in node.resources)
-        common.append({name for name, number in counts.items() if number * 2 >= len(nodes)})
+        common.append({name for name, number in counts.items() if number >= share * len(nodes)})
     return set.intersection(*common)
 
 

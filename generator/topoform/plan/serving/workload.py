@@ -1,15 +1,18 @@
 """A serving entry with its defaults filled in, and each role's settings merged over the entry's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.serving import Role, Serving, Toleration
 from topoform.model.errors import Key
+from topoform.model.node import Node
 from topoform.model.quantity import parse_quantity
+from topoform.plan.capacity import gpu_resource
 
 _VERSIONS = {"vllm": "0.35.0", "sglang": "1.0.1"}
 _IMAGES = {"vllm": "vllm/vllm-openai", "sglang": "lmsysorg/sglang"}
@@ -46,7 +49,7 @@ class RoleSpec:
 
     def flag(self, name: str) -> str | None:
         """The value of a flag among the extra arguments, "" if it has none, or None if it is not there."""
-        for arg, following in zip(self.args, [*self.args[1:], ""], strict=False):
+        for arg, following in reversed(list(pairwise([*self.args, ""]))):  # the last one counts
             flag, equals, value = arg.partition("=")
             if flag.replace("_", "-") == name:
                 return value if equals else "" if following.startswith("--") else following
@@ -83,12 +86,14 @@ class Workload:
         return ("serving", self.name, *parts)
 
 
-def read_workload(name: str, cluster: ClusterConfig, gpu: str) -> Workload:
+def read_workload(name: str, cluster: ClusterConfig, nodes: Iterable[Node]) -> Workload:
     entry = cluster.serving[name]
-    placement = entry.placement
-    tagged = re.search(r":v?([0-9]{1,4}\.[0-9]+\.[0-9]+)[^/:]*$", entry.image or "")
-    known_image = (entry.image or "").partition(":")[0].endswith(_IMAGES[entry.engine])
-    version = (entry.version or (tagged[1] if tagged and known_image else _VERSIONS[entry.engine])).removeprefix("v")
+    placement, selector = entry.placement, entry.node_selector | entry.prefill.node_selector
+    gpu = gpu_resource(node for node in nodes if node.resources and node.matches(selector))
+    tag = re.search(
+        rf"{_IMAGES[entry.engine]}:v?([0-9]{{1,4}}\.[0-9]+\.[0-9]+)", entry.image or entry.decode.image or ""
+    )
+    version = (entry.version or (tag[1] if tag else _VERSIONS[entry.engine])).removeprefix("v")
     image = entry.image or f"{_IMAGES[entry.engine]}:v{version}"
     roles = [_merge(role, entry, image, cluster.nodes.node_selector, gpu) for role in entry.roles()]
     fence = placement.fence or (

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from topoform.inventory.slurm import Layout, NamedTopology, Slurm
-from topoform.model.errors import Key, Problems, bad_input
+from topoform.model.errors import InputError, Key, Problems, bad_input
 from topoform.model.finding import Finding, about
-from topoform.model.selection import Selection
+from topoform.model.names import host_key
+from topoform.model.selection import Patterns, Selection
 from topoform.model.topology import Topology
 from topoform.plan.slurm.block_sizes import plan_blocks
 from topoform.plan.slurm.layout import BLOCK, FLAT, TREE, SlurmTopology, require_release
@@ -28,7 +29,7 @@ class SlurmPlan:
 def plan_slurm(
     config: Slurm, topology: Topology, dynamic: bool = False, sizes: Mapping[str, tuple[int, ...]] | None = None
 ) -> SlurmPlan:
-    """A `dynamic` plan keeps what a registered node may still name. `sizes` fixes block sizes."""
+    """A `dynamic` plan keeps what a registered node may still name. `sizes` are those of the whole cluster."""
     as_yaml = bool(config.topologies) or config.plugin == FLAT or dynamic
     if as_yaml:
         require_release(
@@ -43,6 +44,10 @@ def plan_slurm(
         decided = layout.model_copy(update={"block_sizes": sizes[name]}) if sizes else layout
         with problems.caught():
             one = _plan_one(name, decided, topology, extra, config, dynamic)
+            if one.plugin != FLAT and not one.switches and not one.blocks:
+                if not (sizes and as_yaml):
+                    raise _nothing_to_place(name, layout, topology, config)
+                one = SlurmTopology(name, FLAT)  # it has nodes, though none of these; a partition may still name it
             planned.append(replace(one, default=name == default))
     problems.check()
     findings += [finding for one in planned for finding in one.findings]
@@ -61,15 +66,26 @@ def _plan_one(
         own = Selection(layout.nodes)
         topology = topology.with_nodes(node for node in topology.nodes if own.takes(node.name, node.kubernetes_name))
         extra = {leaf: mine for leaf, hosts in extra.items() if (mine := list(filter(own.takes, hosts)))}
-        if not topology.nodes and not extra and layout.plugin != FLAT:
-            raise bad_input(f"the topology {name} matches no node", "check its `nodes`", key=(*key, "nodes"))
     if layout.plugin == TREE:
-        switches, findings = plan_tree(topology, layout, extra, key, dynamic)
+        switches, findings = plan_tree(topology, layout, name, extra, key, dynamic)
         return SlurmTopology(name, TREE, switches=switches, findings=findings)
     if layout.plugin == BLOCK:
-        blocks, sizes, findings = plan_blocks(topology, layout, config.version, key, dynamic)
-        return SlurmTopology(name, BLOCK, blocks=blocks, block_sizes=sizes, findings=findings)
+        return plan_blocks(topology, layout, name, config.version, key, dynamic)
     return SlurmTopology(name, FLAT)
+
+
+def _nothing_to_place(name: str, layout: Layout, topology: Topology, config: Slurm) -> InputError:
+    key = layout_key(config, name)
+    own = Selection(layout.nodes if isinstance(layout, NamedTopology) else ())
+    if not any(own.takes(node.name, node.kubernetes_name) for node in topology.nodes):
+        return bad_input(
+            f"the topology {name} matches no node", "check its `nodes`, or make it topology/flat", key=(*key, "nodes")
+        )
+    if layout.plugin == BLOCK and layout.blocks_from == "accelerator":
+        hint = "add a source of NVLink domains (dra, nvidia-smi, a table's domain column), or set `blocksFrom: tier-0`"
+        return bad_input("blocks were asked for, and no node has an NVLink domain", hint, key=(*key, "plugin"))
+    hint = "add a source that knows the network, or use blocks of NVLink domains"
+    return bad_input(f"{layout.plugin} was asked for, and none of its nodes has a switch", hint, key=key)
 
 
 def _uncovered(config: Slurm, topology: Topology) -> list[Finding]:
@@ -77,6 +93,16 @@ def _uncovered(config: Slurm, topology: Topology) -> list[Finding]:
     if config.extra_leaves and all(layout.plugin != TREE for layout in config.layouts().values()):
         message = "extraLeaves needs a tree; without one, its nodes run jobs as nodes outside every block do"
         findings.append(Finding("extra-leaves-unused", message, severity="note"))
+    for name, named in config.topologies.items():
+        listed = Patterns(named.nodes).literals.values() if named.plugin != FLAT else ()
+        known = Patterns(host for hosts in config.extra_leaves.values() for host in hosts)
+        names = (
+            {host_key(n) for node in topology.nodes for n in (node.name, node.kubernetes_name) if n}
+            if listed
+            else set()
+        )
+        unknown = [host for host in listed if host_key(host) not in names and not known.matches(host)]
+        findings += about("unknown-node", unknown, f"the topology {name} leaves out {{}} that no source gives")
     if config.topologies and all(named.nodes for named in config.topologies.values()):
         covered = Selection(pattern for named in config.topologies.values() for pattern in named.nodes)
         outside = [node.name for node in topology.nodes if not covered.takes(node.name, node.kubernetes_name)]

@@ -8,22 +8,25 @@ from topoform.model.errors import Key
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
 from topoform.model.topology import Topology
-from topoform.plan.slurm.blocks import cut_blocks, find_units
-from topoform.plan.slurm.layout import Block, require_release
+from topoform.plan.slurm.blocks import cut_blocks, find_units, vanished_blocks
+from topoform.plan.slurm.layout import BLOCK, Block, SlurmTopology, require_release
 from topoform.plan.slurm.padding import arrange, infer_spans
 
 _EMPTY_BLOCKS = "25.05"
 
 
-def plan_blocks(
-    topology: Topology, layout: Layout, version: str, key: Key, dynamic: bool
-) -> tuple[list[Block], tuple[int, ...], list[Finding]]:
+def plan_blocks(topology: Topology, layout: Layout, name: str, version: str, key: Key, dynamic: bool) -> SlurmTopology:
+    """It has no blocks if no node has what blocks are made of."""
     require_release(version, "23.11", "topology/block", (*key, "plugin"), "use topology/tree")
-    units = find_units(topology, layout, key, dynamic)
-    base = layout.block_sizes[0] if layout.block_sizes else max(len(unit.nodes) for unit in units)
-    blocks, split = cut_blocks(units, base, key, dynamic)
-    spans = [size // base for size in layout.block_sizes] or infer_spans(blocks, split, version >= _EMPTY_BLOCKS)
-    arranged = arrange(blocks, spans, split)
+    units = find_units(topology, layout, key)
+    base = layout.block_sizes[0] if layout.block_sizes else max((len(unit.nodes) for unit in units), default=1)
+    blocks = cut_blocks(units, base, key)
+    blocks += vanished_blocks(topology, layout, name, blocks) if dynamic else []
+    if not blocks:
+        return SlurmTopology(name, BLOCK)
+    divided = len({unit.domain for unit in units}) < len(units)
+    spans = [size // base for size in layout.block_sizes] or infer_spans(blocks, divided, version >= _EMPTY_BLOCKS)
+    arranged = arrange(blocks, spans, divided)
     if short := [block.name for block in blocks if len(block.nodes) < base]:
         what = f"a block with fewer than {base} nodes ({brief(short)})"
         require_release(version, _EMPTY_BLOCKS, what, ("slurm", "version"), "complete it or leave its nodes out")
@@ -33,7 +36,9 @@ def plan_blocks(
     findings = [*_coverage(topology, blocks), *_stranded_jobs(arranged, spans, base)]
     if oversized := [unit.name for unit in units if len(unit.nodes) > base]:
         findings.append(Finding("block-split", f"cut into blocks of {base} nodes: {brief(oversized)}", severity="note"))
-    return arranged, tuple(base * span for span in spans), findings
+    return SlurmTopology(
+        name, BLOCK, blocks=arranged, block_sizes=tuple(base * span for span in spans), findings=findings
+    )
 
 
 def _coverage(topology: Topology, blocks: Sequence[Block]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from topoform.inventory.slurm import Layout
-from topoform.model.errors import InputError, Key, Problems, bad_input
+from topoform.model.errors import Key, Problems, bad_input
 from topoform.model.names import domain_name, natural_key, tier_number
 from topoform.model.topology import Path, Topology
 from topoform.plan.slurm.block_names import name_from_nodes
@@ -24,65 +24,77 @@ class Unit:
     nodes: list[str]
 
 
-def find_units(topology: Topology, layout: Layout, key: Key, dynamic: bool) -> list[Unit]:
+def find_units(topology: Topology, layout: Layout, key: Key) -> list[Unit]:
     tier = tier_number(layout.blocks_from)
     if tier is not None and tier >= topology.tiers:
-        raise bad_input(
-            f"there is no {layout.blocks_from}",
-            f"the topology has {topology.tiers} tiers, from tier-0",
-            key=(*key, "blocksFrom"),
-        )
+        hint = f"the topology has {topology.tiers} tiers, from tier-0"
+        raise bad_input(f"there is no {layout.blocks_from}", hint, key=(*key, "blocksFrom"))
     units = list(_domain_units(topology) if tier is None else _switch_units(topology, topology.tiers - 1 - tier))
-    if not units:
-        hint = (
-            "add a source of NVLink domains (dra, nvidia-smi, or a table's domain column), or set `blocksFrom: tier-0`"
-        )
-        what = "an NVLink domain" if tier is None else "a switch"
-        raise bad_input(f"blocks were asked for, and no node has {what}", hint, key=(*key, "plugin"))
-    gone = list(_vanished_units(topology, layout, units, key)) if dynamic else []
     if layout.block_name:
         problems = Problems()
         for unit in units:
             with problems.caught():
                 unit.name = name_from_nodes(layout.block_name, unit.nodes, unit.name, (*key, "blockName"))
         problems.check()
-    live = {unit.name for unit in units}
-    return units + list({unit.name: unit for unit in gone if unit.name not in live}.values())
+    return units
 
 
-def cut_blocks(units: Sequence[Unit], base: int, key: Key, dynamic: bool) -> tuple[list[Block], bool]:
-    """Blocks of at most `base` nodes, and whether any domain has more than one."""
-    most = max(-(-len(unit.nodes) // base) for unit in units)
-    split = most > 1 or len({unit.domain for unit in units}) < len(units)
+def cut_blocks(units: Sequence[Unit], base: int, key: Key) -> list[Block]:
+    """Blocks of at most `base` nodes."""
     blocks = []
-    for unit in sorted(units, key=lambda unit: (unit.domain, natural_key(unit.name) if split else ())):
-        place = (*unit.path, unit.domain) if split else unit.path
+    for unit in units:
         nodes = sorted(unit.nodes, key=natural_key) if len(unit.nodes) > base else unit.nodes
-        # A dynamic node may still name a later piece of a domain that has shrunk.
-        for piece in range(most if dynamic else -(-len(nodes) // base)):
-            name = domain_name(f"{unit.name}.{piece + 1}") if piece else unit.name
-            blocks.append(Block(name, nodes[piece * base : (piece + 1) * base], place))
+        for piece, start in enumerate(range(0, len(nodes), base), 1):
+            name = domain_name(f"{unit.name}.{piece}") if start else unit.name
+            blocks.append(Block(name, nodes[start : start + base], unit.path, unit.domain))
     if repeated := [name for name, uses in Counter(block.name for block in blocks).items() if uses > 1]:
-        raise bad_input(
-            f"two blocks would be named {repeated[0]}",
-            "give each its own name, as with blockName",
-            key=(*key, "blockName"),
-        )
-    return blocks, split
+        hint = "give each its own name, as with blockName"
+        raise bad_input(f"two blocks would be named {repeated[0]}", hint, key=(*key, "blockName"))
+    return blocks
+
+
+def vanished_blocks(topology: Topology, layout: Layout, name: str, live: Sequence[Block]) -> list[Block]:
+    """Empty blocks for those that a registered node may still name, each where it stood."""
+    gone = [group for group in topology.vanished if group.kind == "block" and group.topology == name]
+    if layout.blocks_from == "accelerator" and not layout.block_name:
+        known = {group.domain for group in gone} | topology.domains.keys()
+        gone += [group for group in topology.vanished if group.kind == "domain" and group.name not in known]
+    depth = len(live[0].path) if live else topology.tiers
+    paths = {block.domain: block.path for block in live}
+    blocks = {}
+    for group in gone:
+        domain = group.domain or group.name
+        path = paths.setdefault(domain, (*group.path, *(_LAST,) * depth)[:depth])
+        blocks[group.name] = Block(group.name, (), path, domain)
+    return [blocks[name] for name in blocks.keys() - {block.name for block in live}]
 
 
 def _domain_units(topology: Topology) -> Iterator[Unit]:
     for domain, places in topology.domains.items():
-        parts: dict[str | None, list[str]] = defaultdict(list)
+        parts: dict[str, list[str]] = defaultdict(list)
         paths: dict[Path, int] = defaultdict(int)
         for place in places:
             path, _, sub_domain = place
-            parts[sub_domain] += [node.name for node in topology.places[place]]
+            parts[sub_domain or domain] += [node.name for node in topology.places[place]]
             paths[path] += len(topology.places[place])
+        if len(parts) > 1 and domain in parts:
+            _fill_gaps(parts, domain)
         paths.pop((), None)
         position = _position(paths) if paths else (_LAST,) * topology.tiers
-        for part, names in parts.items():
-            yield Unit(part or domain, domain, position, names)
+        for name, nodes in parts.items():
+            yield Unit(name, domain, position, nodes)
+
+
+def _fill_gaps(parts: dict[str, list[str]], domain: str) -> None:
+    """Nodes of unknown sub-domain go where siblings are short, since a block of their own would change the sizes."""
+    unknown = sorted(parts.pop(domain))
+    full = max(map(len, parts.values()))
+    for name in sorted(parts):
+        room = full - len(parts[name])
+        parts[name] += unknown[:room]
+        del unknown[:room]
+    if unknown:
+        parts[domain] = unknown
 
 
 def _position(paths: Mapping[Path, int]) -> Path:
@@ -96,21 +108,3 @@ def _switch_units(topology: Topology, depth: int) -> Iterator[Unit]:
     for path, nodes in topology.leaves.items():
         under[path[: depth + 1]] += [node.name for node in nodes]
     return (Unit(path[-1], path[-1], path[:-1], names) for path, names in under.items())
-
-
-def _vanished_units(topology: Topology, layout: Layout, live: Sequence[Unit], key: Key) -> Iterator[Unit]:
-    kinds = ("domain", "sub-domain") if layout.blocks_from == "accelerator" else ("switch",)
-    depth, places = len(live[0].path), {unit.domain: unit.path for unit in live}
-    divided = {group.domain for group in topology.vanished}
-    for group in topology.vanished:
-        if group.kind in kinds and group.name not in divided:
-            domain = group.domain or group.name
-            path = places.setdefault(domain, (*group.path, *(_LAST,) * depth)[:depth])
-            yield Unit(_last_name(layout, group.node, key) or group.name, domain, path, [])
-
-
-def _last_name(layout: Layout, node: str, key: Key) -> str | None:
-    try:
-        return name_from_nodes(layout.block_name, [node], node, key) if layout.block_name else None
-    except InputError:
-        return None  # the source knew the node only by its id

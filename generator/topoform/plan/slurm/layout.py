@@ -21,11 +21,12 @@ class SwitchLine(Struct, frozen=True):
 
 
 class Block(Struct, frozen=True):
-    """`place` orders the blocks: the switches above this one, then its domain if that has several blocks."""
+    """`path` lists the switches above it. The blocks of one `domain` stay together."""
 
     name: str
     nodes: Sequence[str] = ()
-    place: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    domain: str = ""
     padding: bool = False
 
 
@@ -39,10 +40,11 @@ class SlurmTopology:
     block_sizes: tuple[int, ...] = ()
     findings: Sequence[Finding] = ()
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, leaves: bool = False) -> dict[str, Any]:
         facts = {
             "plugin": self.plugin,
             "roots": [switch.path[0] for switch in self.switches if len(switch.path) == 1],
+            "leaves": [switch.path[-1] for switch in self.switches if not switch.children] if leaves else [],
             "blockSizes": self.block_sizes,
             "blocks": [block.name for block in self.blocks if not block.padding],
         }

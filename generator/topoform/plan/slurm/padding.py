@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import median_high
 
 from topoform.inventory.slurm import MAX_DOUBLINGS
-from topoform.model.names import domain_name
+from topoform.model.names import domain_name, natural_key
 from topoform.plan.slurm.layout import Block
 
 Slots = list[Block | None]
@@ -12,10 +12,13 @@ Slots = list[Block | None]
 _Tier = dict[tuple[str, ...], Slots]
 
 
-def arrange(blocks: Sequence[Block], spans: Sequence[int], split_domains: bool) -> list[Block]:
-    """`blocks` in network order, padded. `spans` are the block sizes, counted in blocks."""
+def arrange(blocks: Sequence[Block], spans: Sequence[int], divided: bool) -> list[Block]:
+    """`blocks` in network order, padded. `spans` are the block sizes, counted in blocks.
+
+    With `divided`, domains have sub-domains, and each takes as many positions as the largest.
+    """
     tier = _lowest_tier(blocks)
-    if split_domains:
+    if divided:
         tier = _pack(tier, spans, max)
     while () not in tier:
         tier = _pack(tier, spans)
@@ -25,30 +28,32 @@ def arrange(blocks: Sequence[Block], spans: Sequence[int], split_domains: bool) 
     return list(_named(slots))
 
 
-def infer_spans(blocks: Sequence[Block], split_domains: bool, may_pad: bool) -> list[int]:
+def infer_spans(blocks: Sequence[Block], divided: bool, may_pad: bool) -> list[int]:
     """One span a tier: the most blocks that a usual switch of that tier holds with no gap.
 
     A larger one would have padding in every group, and a job between its true and stated size would never start.
     """
     spans = [1]
     tier = _lowest_tier(blocks)
-    if split_domains:  # but a domain must be one group, whatever the padding
+    if divided:  # but a domain must be one group, whatever the padding
         spans.append(min(_doubling_above(max(map(len, tier.values()))), 1 << MAX_DOUBLINGS))
         tier = _pack(tier, spans, max)
     while len(tier) > 1:
         span = 1 << min(median_high(map(len, tier.values())).bit_length() - 1, MAX_DOUBLINGS)
         while span > spans[-1] and not any(_has_full_group(slots, span) for slots in tier.values()):
             span //= 2
-        if span > spans[-1] and (may_pad or len(arrange(blocks, [*spans, span], split_domains)) == len(blocks)):
+        if span > spans[-1] and (may_pad or len(arrange(blocks, [*spans, span], divided)) == len(blocks)):
             spans.append(span)
         tier = _pack(tier, spans)
     return sorted(set(spans))
 
 
 def _lowest_tier(blocks: Sequence[Block]) -> _Tier:
+    """Where a domain has several blocks, domains are a tier below the switches."""
+    several = len({block.domain for block in blocks}) < len(blocks)
     tier: _Tier = {}
-    for block in sorted(blocks, key=lambda block: block.place):
-        tier.setdefault(block.place, []).append(block)
+    for block in sorted(blocks, key=lambda b: (b.path, b.domain, natural_key(b.name) if several else ())):
+        tier.setdefault((*block.path, block.domain) if several else block.path, []).append(block)
     return tier
 
 

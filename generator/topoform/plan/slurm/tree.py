@@ -17,23 +17,23 @@ UNPLACED = "unplaced"
 
 
 def plan_tree(
-    topology: Topology, layout: Layout, extra: Mapping[str, Sequence[str]], key: Key, dynamic: bool
+    topology: Topology, layout: Layout, name: str, extra: Mapping[str, Sequence[str]], key: Key, dynamic: bool
 ) -> tuple[list[SwitchLine], list[Finding]]:
     """`extra` holds the nodes of each extra leaf."""
     kept = _kept_depths(topology, layout, key)
     leaves: dict[Path, list[str]] = defaultdict(list)
     for path, nodes in topology.leaves.items():
         leaves[tuple(path[depth] for depth in kept)] += [node.name for node in nodes]
+    if dynamic and topology.fillers:
+        leaves = _without_fillers(leaves, topology.fillers)
     findings = list(_findings(topology, leaves, layout))
-    taken = {name for path in leaves for name in path}
-    for path, hosts in _beside_the_fabric(topology, extra, dynamic):
+    taken = {switch for path in leaves for switch in path}
+    gone = {group.name for group in topology.vanished if group.kind == "root" and group.topology in ("", name)} - taken
+    for path, hosts in _beside_the_fabric(topology, extra, gone, dynamic):
         if path[-1] in taken or path in leaves or (layout.common_root and path[-1] == COMMON_ROOT):
             message = f"there is already a switch named {path[-1]}"
             raise bad_input(message, "rename one of them", key=("slurm", "extraLeaves", path[-1]))
         leaves[path] = list(hosts)
-    if not leaves:
-        hint = "add a source that knows the network, or set `plugin: topology/block` to use the NVLink domains"
-        raise bad_input("a tree was asked for, and none of its nodes has a switch", hint, key=key)
     if layout.common_root and COMMON_ROOT in taken:
         raise bad_input(f"there is already a switch named {COMMON_ROOT}", "remove commonRoot", key=(*key, "commonRoot"))
     above = (COMMON_ROOT,) if layout.common_root else ()
@@ -78,16 +78,21 @@ def _kept_depths(topology: Topology, layout: Layout, key: Key) -> list[int]:
     return kept
 
 
+def _without_fillers(leaves: Mapping[Path, list[str]], fillers: frozenset[str]) -> dict[Path, list[str]]:
+    """A registered node's leaf must stay a leaf when a deeper node joins the cluster."""
+    short = {path: tuple(name for name in path if name not in fillers) or path for path in leaves}
+    inner = {path[:depth] for path in short.values() for depth in range(1, len(path))}
+    return {path if short[path] in inner else short[path]: nodes for path, nodes in leaves.items()}
+
+
 def _beside_the_fabric(
-    topology: Topology, extra: Mapping[str, Sequence[str]], dynamic: bool
+    topology: Topology, extra: Mapping[str, Sequence[str]], gone: set[str], dynamic: bool
 ) -> Iterator[tuple[Path, Sequence[str]]]:
     yield from (((name,), hosts) for name, hosts in extra.items() if hosts or dynamic)
     # A root that a registered node names can never be removed safely, so there the unplaced share a lasting one.
     above = (UNPLACED,) if dynamic else ()
     if dynamic:
-        live = {name for path in topology.leaves for name in path} | extra.keys()
-        gone = {group.name for group in topology.vanished if group.kind == "root"} - live
-        yield from (((name,), ()) for name in {UNPLACED, *gone})
+        yield from (((name,), ()) for name in {UNPLACED, *(gone - extra.keys())})
     # Alone under a leaf, a node still gets jobs, and is nobody's neighbour.
     given = {host for hosts in extra.values() for host in hosts}
     for node in topology.nodes if topology.leaves or dynamic else ():

@@ -146,9 +146,12 @@ def _missing_records(text: str, switches: dict[str, Record]) -> str:
 
 def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
     found: dict[str, Record] = {}
+    unpaired: set[frozenset[tuple[str, str]]] = set()  # host cables seen from one end so far
     for number, line in enumerate(reply.text.split("\n"), 1):
         if match := _PORT_LINE.match(line):
             kind, port, guid, far_kind, far_port, far_guid, name, far_name = match.groups()
+            if {kind, far_kind} == {"CA", "SW"}:
+                unpaired ^= {frozenset(((guid, port), (far_guid, far_port)))}
             if far_kind:
                 _plug(found, (kind, port, guid.lower(), name), (far_kind, far_port, far_guid.lower(), far_name))
                 _plug(found, (far_kind, far_port, far_guid.lower(), far_name), (kind, port, guid.lower(), name))
@@ -156,6 +159,9 @@ def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
             dump.incomplete.append(
                 Problem("the dump has a line that is cut short", _AGAIN, file=reply.name, line=number)
             )
+    if unpaired:
+        message = f"the dump is cut short: it has only one end of {count(len(unpaired), 'cable')}"
+        dump.incomplete.append(Problem(message, _AGAIN, file=reply.name, line=number))
     return found
 
 

@@ -56,14 +56,18 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           git add --all -- inventory output
-          if git diff --cached --quiet; then exit 0; fi
           branch="topoform/$CLUSTER"
+          open=$(gh pr list --head "$branch" --json number --jq '.[].number')
+          if git diff --cached --quiet; then
+            [ -z "$open" ] || gh pr close "$branch" --comment "The cluster matches the repository again."
+            exit 0
+          fi
           title="Refresh the topology of $CLUSTER"
           git switch --force-create "$branch"
           git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
             commit --quiet --message "$title"
           git push --force origin "$branch"
-          if [ -n "$(gh pr list --head "$branch" --json number --jq '.[].number')" ]; then
+          if [ -n "$open" ]; then
             gh pr edit "$branch" --body-file "$RUNNER_TEMP/diff.md"
           else
             gh pr create --head "$branch" --title "$title" --body-file "$RUNNER_TEMP/diff.md"

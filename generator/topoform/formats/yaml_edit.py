@@ -1,0 +1,83 @@
+"""Sets keys in YAML that a person wrote, by splicing text in, so that every other character stays."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML, events
+
+from topoform.formats.yaml_writer import inline
+from topoform.model.errors import Key
+
+_Edit = tuple[int, int, str]  # replaces the text between two offsets
+
+
+@dataclass
+class _Span:
+    """Where one value stands in the text."""
+
+    event: Any
+    start: int
+    end: int
+    keys: dict[str, "_Span"] = field(default_factory=dict)
+    indent: int = 0
+    last: int | None = None
+    """For a mapping with keys, where its last value ends."""
+
+
+def set_keys(text: str, value: Mapping[str, Any], settings: Mapping[Key, Any]) -> str:
+    """`text` is one valid document, a mapping, that reads as `value`."""
+    changes: dict[Any, Any] = {}
+    for key, setting in settings.items():
+        parent = changes
+        for part in key[:-1]:
+            parent = parent.setdefault(part, {})
+        parent[key[-1]] = setting
+    text += "" if text.endswith("\n") else "\n"
+    stream = YAML(typ="safe", pure=True).parse(text)
+    root = _span(text, next(event for event in stream if isinstance(event, events.MappingStartEvent)), stream)
+    edits = sorted(_edits(text, root, value, changes), key=lambda edit: edit[0])
+    while edits:  # from the end, so that offsets hold, and an inner mapping's keys stay before its parent's
+        start, end, new = edits.pop()
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def _span(text: str, event: Any, stream: Iterator[Any]) -> _Span:
+    span = _Span(event, event.start_mark.index, event.end_mark.index)
+    if not isinstance(event, events.CollectionStartEvent):
+        return span
+    while not isinstance(inner := next(stream), events.CollectionEndEvent):
+        is_key = isinstance(event, events.MappingStartEvent)
+        item = _span(text, next(stream) if is_key else inner, stream)
+        if is_key:
+            if item.start == item.end:  # the parser puts an empty value where the next thing starts
+                item.start = item.end = text.find(":", inner.end_mark.index) + 1
+            span.indent, span.keys[inner.value] = inner.start_mark.column, item
+        span.last = item.end
+    span.end = inner.end_mark.index if event.flow_style else span.last or span.end
+    return span
+
+
+def _edits(text: str, span: _Span, value: Mapping[str, Any], changes: Mapping[str, Any]) -> Iterator[_Edit]:
+    added = {}
+    for key, change in changes.items():
+        inner, merged = span.keys.get(key), _merged(value.get(key), change)
+        if inner is None:  # new, or inherited through <<
+            added[key] = merged
+        elif isinstance(inner.event, events.MappingStartEvent):
+            yield from _edits(text, inner, value[key], change)
+        else:  # a scalar, a list, an alias, or nothing
+            yield inner.start, inner.end, ("" if text[inner.start - 1].isspace() else " ") + inline(merged)
+    if added and span.event.flow_style:
+        where = span.event.end_mark.index if span.last is None else span.last
+        yield where, where, ("" if span.last is None else ", ") + inline(added)[1:-1]
+    elif added:
+        where = text.index("\n", span.end - 1) + 1
+        yield where, where, "".join(f"{' ' * span.indent}{inline(key)}: {inline(new)}\n" for key, new in added.items())
+
+
+def _merged(old: Any, change: Any) -> Any:
+    if isinstance(old, dict) and isinstance(change, dict):
+        return old | {key: _merged(old.get(key), inner) for key, inner in change.items()}
+    return change
