@@ -170,3 +170,11 @@ def test_markdown_keeps_a_name_as_text():
 )
 def test_setting_keys_leaves_every_other_character(before, after):
     assert set_keys(before, read_yaml(before, "f")[0].value, {("a", "k", "new"): "v", ("z",): [1]}) == after
+
+
+def test_a_large_file_reads_like_a_small_one(tmp_path):
+    (tmp_path / "big").write_bytes(("line\r\n" * 1_000_000).encode("utf-16"))
+    assert read_text(tmp_path / "big") == "line\n" * 1_000_000
+    (tmp_path / "big").write_bytes(b"line\n" * 1_000_000 + b"\xff")
+    with pytest.raises(InputError, match="big:1000001: byte 0xff"):
+        read_text(tmp_path / "big")

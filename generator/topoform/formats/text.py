@@ -6,12 +6,15 @@ import io
 import sys
 import unicodedata
 import zlib
+from contextlib import suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO
 
 from topoform.model.errors import InputError, bad_input
 
 MAX_BYTES = 1 << 30
+_LARGE = 1 << 22
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -23,6 +26,10 @@ _BYTE_ORDER_MARKS = (
 def read_text(path: Path | str, name: str | None = None, limit: int = MAX_BYTES) -> str:
     """The text of a file, or of standard input for `-`. `name` is what messages call it."""
     name = name or str(path)
+    with suppress(OSError, ValueError):  # the plain way below explains, and takes pipes and empty files
+        if str(path) != "-" and _LARGE < Path(path).stat().st_size <= limit:
+            with Path(path).open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+                return decode(data, name, limit)  # spares a copy of the whole file
     return decode(read_bytes(path, name, limit), name, limit)
 
 
@@ -40,18 +47,17 @@ def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
         raise bad_input(f"cannot be read: {error.strerror}", "check the path and its permissions", file=name) from None
 
 
-def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
+def decode(data: bytes | mmap, name: str, limit: int = MAX_BYTES) -> str:
     """Undoes gzip, a byte order mark, UTF-16 and Windows line ends."""
-    if data.startswith(b"\x1f\x8b"):
-        data = _unzip(data, name, limit)
-    encoding = _encoding(data)
+    if data[:2] == b"\x1f\x8b":
+        data = _unzip(bytes(data), name, limit)
+    encoding = _encoding(data[:4])
     try:
-        text = data.decode(encoding)
+        text = str(data, encoding)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = data[: error.start].count(b"\n") + 1
         message = f"byte 0x{data[error.start]:02x} is not {encoding.removesuffix('-sig').upper()} text"
         raise bad_input(message, "save the file as UTF-8", file=name, line=line) from None
-    del data
     if "\0" in text:
         raise bad_input("this is a binary file, not text", "give the tool's text output, or CSV", file=name)
     if not text.isascii():  # text that was pasted from a web page, or typed on a Mac

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from statistics import median_high
 
 from topoform.model.cabling import Cable, Cabling, Switch
@@ -98,21 +99,21 @@ def _parents_before(groups: Sequence[Group], paths: Mapping[str, Path]) -> dict[
 
 
 def _uplinks(tree: Tree, groups: Sequence[Group], seen: set[str]) -> Uplinks:
-    found = {}
+    unseen = tree.switches.keys() - seen
+    found: dict[str, Counter[str]] = {}
     for group in groups:
-        counts: Counter[str] = Counter()
-        for switch in group.switches:
-            counts.update(tree.switches[switch].links.values())
+        counts = Counter(chain.from_iterable(tree.switches[switch].links.values() for switch in group.switches))
+        for far in counts.keys() - unseen:
+            del counts[far]
+        found[group.id] = counts
+    once = {far for far, groups in Counter(chain.from_iterable(found.values())).items() if groups == 1}
+    for group in groups:
         own = set(group.switches)
-        # A switch that leads only back here is no parent: it is a leaf whose hosts are off or not selected.
-        upward = {
-            far: number
-            for far, number in counts.items()
-            if far not in seen and far in tree.switches and not own.issuperset(tree.switches[far].links.values())
-        }
-        if upward:
-            found[group.id] = upward
-    return found
+        for far in once.intersection(found[group.id]):
+            # A switch that leads only back here is no parent: it is a leaf whose hosts are off or not selected.
+            if own.issuperset(tree.switches[far].links.values()):
+                del found[group.id][far]
+    return {member: counts for member, counts in found.items() if counts}
 
 
 def _upper_tier(tree: Tree, lower: Sequence[Group], uplinks: Uplinks, earlier: Mapping[str, str]) -> list[Group]:

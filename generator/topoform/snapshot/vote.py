@@ -27,14 +27,10 @@ class Outcome:
 
 def vote(uplinks: Uplinks, previous: Mapping[str, str], by_cables: bool) -> Outcome:
     """`previous` gives members' earlier groups. A member has a vote for each switch, or else for each cable."""
-    cabled: dict[str, dict[str, int]] = defaultdict(dict)
-    alike: dict[tuple[tuple[str, int], ...], list[str]] = defaultdict(list)  # members that are cabled the same
+    alike: dict[frozenset[tuple[str, int]], list[str]] = defaultdict(list)  # members that are cabled the same
     for member, switches in uplinks.items():
-        alike[tuple(sorted(switches.items()))].append(member)
-    for cables, members in alike.items():
-        for switch, number in cables:
-            cabled[switch].update(dict.fromkeys(members, number if by_cables else 1))
-    candidates = _Candidates(cabled, previous, of_hosts=not by_cables)
+        alike[frozenset(switches.items())].append(member)
+    candidates = _Candidates(alike, previous, by_cables)
     chosen: dict[str, str] = {}
     doubtful: dict[str, list[str]] = {}
     for cables, members in alike.items():
@@ -73,16 +69,20 @@ def connected(items: Iterable[str], pairs: Iterable[tuple[str, str]]) -> dict[st
 class _Candidates:
     """Switches are one candidate when over half of the votes that each could get come from the same members."""
 
-    def __init__(self, cabled: Uplinks, previous: Mapping[str, str], of_hosts: bool) -> None:
+    def __init__(
+        self, alike: Mapping[frozenset[tuple[str, int]], list[str]], previous: Mapping[str, str], by_cables: bool
+    ) -> None:
         self.previous = previous
-        self.of = connected(cabled, _similar(cabled, previous if of_hosts else {}))
+        cabled, twins = _distinct_switches(alike, by_cables)
+        # Above the leaves, `previous` may be of a higher tier, and so join what was never one.
+        self.of = connected(twins, [*twins.items(), *_similar(cabled, {} if by_cables else previous)])
         self.members: dict[str, set[str]] = defaultdict(set)
         for switch, members in cabled.items():
             self.members[self.of[switch]].update(members)
         self._earlier: dict[str, str | None] = {}
 
     def leaders(self, cables: Iterable[tuple[str, int]], by_cables: bool) -> list[str]:
-        votes: Counter[str] = Counter()
+        votes: dict[str, int] = defaultdict(int)
         for switch, number in cables:
             votes[self.of[switch]] += number if by_cables else 1
         most = max(votes.values())
@@ -114,11 +114,24 @@ class _Candidates:
         return self._earlier[candidate]
 
 
+def _distinct_switches(
+    alike: Mapping[frozenset[tuple[str, int]], list[str]], by_cables: bool
+) -> tuple[Uplinks, dict[str, str]]:
+    """The members' votes for one switch of each set that is cabled the same, and for every switch, that one."""
+    kinds: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for index, cables in enumerate(alike):
+        for switch, number in cables:
+            kinds[switch].append((index, number if by_cables else 1))
+    first: dict[tuple[tuple[int, int], ...], str] = {}
+    twins = {switch: first.setdefault(tuple(kind), switch) for switch, kind in kinds.items()}
+    members = list(alike.values())
+    return {
+        switch: {member: votes for index, votes in kind for member in members[index]} for kind, switch in first.items()
+    }, twins
+
+
 def _similar(cabled: Uplinks, previous: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    distinct: dict[frozenset[tuple[str, int]], str] = {}
-    for switch, votes in cabled.items():
-        yield switch, distinct.setdefault(frozenset(votes.items()), switch)
-    total = {switch: sum(cabled[switch].values()) for switch in distinct.values()}
+    total = {switch: sum(votes.values()) for switch, votes in cabled.items()}
     around: dict[str, list[str]] = defaultdict(list)
     for switch in sorted(total):
         for member in cabled[switch]:

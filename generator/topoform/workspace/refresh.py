@@ -15,7 +15,6 @@ from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
 from topoform.workspace.disk import holds, locked, write_files
 from topoform.workspace.repository import Repository
-from topoform.workspace.retire import retire
 
 Progress = Callable[[str], None]
 
@@ -57,6 +56,8 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
         if request.forget:
             snapshots = _forget(_stored(repository, cluster, names) | snapshots, request.forget)
         if (slinky := inventory.config.slinky) and slinky.mode == "dynamic":
+            from topoform.workspace.retire import retire  # it plans, which no other snapshot needs to load
+
             old = _stored(repository, cluster, list(inventory.sources))
             snapshots = (
                 retire(inventory.config, old, snapshots, request.forget)

@@ -19,18 +19,17 @@ _ANY_RECORD = re.compile(r'^([ \t]*)(?:Switch|Ca|Rt)[ \t]*\d+[ \t]*"[SHR]-[0-9a-
 _ANY_PORT = re.compile(r"^[ \t]*(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x[0-9a-fA-F]{16}", re.MULTILINE)
 _PROGRESS = re.compile(r"^DR path ", re.MULTILINE)
 # Patterns that start with a newline are searched several times faster than those anchored with ^.
-_SWITCH = re.compile(r'\nSwitch[ \t]*\d+[ \t]*"S-(\w+)"[^"\n]*(?:"([^\n]*)")?')
-_NOT_SWITCH = re.compile(r'\n(?:Ca|Rt)[ \t]*\d+[ \t]*"')
+_HEADER = re.compile(r'\n(?:Switch[ \t]*\d+[ \t]*"S-(\w+)"[^"\n]*(?:"([^\n]*)")?|(?:Ca|Rt)[ \t]*\d+[ \t]*")')
 _ADAPTER = re.compile(r'\nCa[ \t]*\d+[ \t]*"H-(\w+)"')
 _FAR_SWITCH = re.compile(r'"S-([^"]*+)"\[')
 _TO_SWITCH = re.compile(r'\n\[([^\]\n]++)\][^"\n]*+"S-([^"]*+)"')
-_TO_ADAPTER = re.compile(r'\n\[([^\]\n]++)\][^"\n]*+"H-([^"]*+)"[^"\n]*+"([^\n]*)"')
+_TO_ADAPTER = re.compile(r'\n\[([^\]]++)\][^"]*+"H-([^"]*+)"[^"]*+"([^"]*+)"(?!\[)')
 _EXTERNAL_PORT = re.compile(r"\[(\d+)\]\[ext (\d+)\]")
 _SYSTEM = re.compile(r"sysimgguid=0x0*(\w*)")
 _WHOLE_PORT_LINE = re.compile(r'\n\[\d+\][^"\n]*"[^"\n]*"[^"\n]*"[^\n]*"')
 _END = r"(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-fA-F]{16})"
 _PORT_LINE = re.compile(rf"\s*{_END}(?:\s+\S+\s+\S+\s+-\s+{_END}\s*\(\s*'(.*?)' - '(.*)'\s*\)|\s+\S+\s+\S+\s+[^-\s].*)")
-_NO_ANSWER = ("bad status", "timed out", "mad_rpc")
+_NO_ANSWER = ("bad status", "Connection timed out")
 _AGAIN = "run ibnetdiscover again, and keep all of its output"
 
 
@@ -83,10 +82,18 @@ def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, R
     text = reply.text
     if first[1] or not first.start():  # indented when it was pasted, or without its header
         text = re.sub(r"\n[ \t]+", "\n", "\n" + text)
+    if text.find("Chassis", 0, first.start() + 1) >= 0:
+        text = _EXTERNAL_PORT.sub(r"[\1 (ext \2)]", text)  # the number printed on a director's faceplate
     found: dict[str, Record] = {}
-    headers = list(_SWITCH.finditer(text))
-    for header, end in zip(headers, [*(following.start() for following in headers[1:]), len(text)], strict=False):
-        _add(found, header[1], _read_switch(text, header, end), reply)
+    header = _HEADER.search(text)
+    while header:
+        if header[1]:
+            following = _HEADER.search(text, header.end())
+            _add(found, header[1], _read_switch(text, header, following.start() if following else len(text)), reply)
+        else:  # adapters are most of the records, and we need none
+            start = text.find("\nSwitch", header.end())
+            following = _HEADER.search(text, start) if start >= 0 else None
+        header = following
     if found and (cut := _missing_records(text, found)):
         line = line_at(reply.text, len(reply.text.rstrip()))
         dump.incomplete.append(Problem(f"the dump is cut short: {cut}", _AGAIN, file=reply.name, line=line))
@@ -95,27 +102,22 @@ def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, R
 
 def _read_switch(text: str, header: re.Match[str], end: int) -> Record:
     start = header.end()
-    if other := _NOT_SWITCH.search(text, start, end):
-        end = other.start()
-    body = text[start:end]
-    if "[ext " in body:  # the number printed on a director's faceplate
-        body = _EXTERNAL_PORT.sub(r"[\1 (ext \2)]", body)
     preamble = text[max(header.start() - 250, 0) : header.start()].rpartition("vendid=")[2]
     system = _SYSTEM.search(preamble)
-    adapters = _TO_ADAPTER.findall(body) if '"H-' in body else []
-    return Record(header[2] or "", _Links(body), adapters, system[1] if system else "")
+    adapters = _TO_ADAPTER.findall(text, start, end) if text.find("H", start, end) >= 0 else []
+    return Record(header[2] or "", _Links(text, start, end), adapters, system[1] if system else "")
 
 
 class _Links(Mapping[str, str]):
     """A record's links. Most of a large dump is these, and their ports are read only if a finding needs them."""
 
-    def __init__(self, body: str) -> None:
-        self._body = body
-        self._far: list[str] = _FAR_SWITCH.findall(body)
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self._record = text, start, end
+        self._far: list[str] = _FAR_SWITCH.findall(text, start, end)
 
     @cached_property
     def _by_port(self) -> dict[str, str]:
-        return dict(_TO_SWITCH.findall(self._body))
+        return dict(_TO_SWITCH.findall(*self._record))
 
     def values(self) -> Any:
         return self._far
@@ -132,8 +134,10 @@ class _Links(Mapping[str, str]):
 
 def _missing_records(text: str, switches: dict[str, Record]) -> str:
     cabled = {guid for record in switches.values() for _, guid, _ in record.adapters}
-    missing = max(len(cabled) - text.count("\nCa", max(text.find("\nCa"), 0)), 0)
-    missing += len(set().union(*(record.links.values() for record in switches.values())) - switches.keys())
+    missing = len(cabled) - text.count("\nCa", max(text.find("\nCa"), 0))
+    if missing or not cabled:  # adapters come last, so with all of them there, no switch was cut off
+        far = set().union(*(record.links.values() for record in switches.values()))
+        missing = max(missing, 0) + len(far - switches.keys())
     if missing:
         return f"no record for {count(missing, 'device')} that a cable leads to"
     if cabled:

@@ -8,7 +8,7 @@ from topoform.model.cabling import Cable, Cabling, Switch
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
-from topoform.model.names import host_key
+from topoform.model.names import all_plain, host_key
 from topoform.model.node import Node
 from topoform.model.selection import Patterns
 from topoform.providers.base import Discovery
@@ -55,8 +55,11 @@ def _cables(
 
 def _one_spelling(cables: list[Cable]) -> list[Cable]:
     """A host's adapters may differ in case and DNS suffix. A suffix stays only where it tells two hosts apart."""
+    names = list({cable.host for cable in cables})
+    if all_plain(names):
+        return cables
     spellings: dict[str, list[str]] = defaultdict(list)
-    for host in {cable.host for cable in cables}:
+    for host in names:
         spellings[host_key(host)].append(host)
     renamed: dict[str, str] = {}
     for key, hosts in spellings.items():
