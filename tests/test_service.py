@@ -131,6 +131,7 @@ def test_the_test_provider_simulates_errors_and_pending(server):
         (None, named("slurm", topologyConfigPath="topology.conf"), "--allow-write"),
         (None, named("slurm", reconfigure=True), "--allow-reconfigure"),
         (None, named("slinky"), "namespace"),
+        (None, named("slurm", plugin="block", blockName={"nodeNameRegexp": "(a+)+$", "format": "x"}), "nodeNameRegexp"),
     ],
 )
 def test_what_cannot_be_honoured_is_a_400_that_names_it(server, provider, engine, word):

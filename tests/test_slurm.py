@@ -130,7 +130,7 @@ def test_a_domain_larger_than_the_base_is_cut(repo):
 
 
 def test_blocks_can_come_from_a_tier_and_be_named_after_their_nodes(repo):
-    rule = {"nodeNameRegexp": r"r(?<rack>\d+)n", "format": "rack_${rack}_$1"}
+    rule = {"nodeNameRegexp": "r(?<rack>[[:digit:]]+)n", "format": "rack_${rack}_$1"}
     repo.start({"slurm": BLOCK | {"blocksFrom": "tier-0", "blockName": rule}}, table=racks(2, 2)).generate()
     assert repo.blocks() == [("rack_0_0", ["r0n1", "r0n2"]), ("rack_1_1", ["r1n1", "r1n2"])]
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 from math import prod
+from operator import mul
 
 MAX_NAMES = 1_000_000
 MAX_EXPANDED_BYTES = 100_000_000
@@ -24,7 +25,8 @@ def expand(expression: str) -> list[str]:
     """The names in `expression`, in its order, repeats included."""
     items = [_parse(item) for item in _split(expression)]
     sizes = [prod(sum(len(numbers) for numbers, _ in bracket) for bracket in brackets) for _, brackets in items]
-    if sum(sizes) > MAX_NAMES or max(sizes, default=0) * len(expression) > MAX_EXPANDED_BYTES:
+    widths = (sum(map(len, texts)) + len(brackets) for texts, brackets in items)
+    if sum(sizes) > MAX_NAMES or sum(map(mul, sizes, widths)) > MAX_EXPANDED_BYTES:
         raise HostlistError(f"{expression[:60]!r} is too large: a hostlist may hold {MAX_NAMES:,} names")
     return [name for texts, brackets in items for name in _names(texts, brackets)]
 

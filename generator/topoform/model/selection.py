@@ -14,7 +14,7 @@ class Patterns:
     """Matches without regard to case, and with or without a DNS suffix."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        names = [name for pattern in patterns for name in expand(pattern)]
+        names = expand(",".join(patterns))
         self.literals = {name.lower(): name for name in names if "*" not in name}
         self._short = {host_key(name) for name in self.literals if "." in name}
         wildcards = [translate(name.lower()) for name in names if "*" in name]

@@ -1,5 +1,6 @@
 """Refuses a job that cannot be honoured, or that asks for a side effect which the operator has not allowed."""
 
+import re
 from collections.abc import Iterator
 
 from topoform.model.errors import Problem, Problems
@@ -13,6 +14,9 @@ from topoform.service.params import (
     SlurmLayouts,
     SlurmParams,
 )
+
+# Go matches these in linear time. Python may not finish, and would stall every other request meanwhile.
+_NESTED_REPEAT = re.compile(r"[+*?}|][^(]*\)[+*{]")
 
 
 def check_job(job: Job, site: Site) -> None:
@@ -80,6 +84,11 @@ def _topology_problems(params: SlurmLayouts, knows_a_cluster: bool) -> Iterator[
     path = getattr(params, "topology_config_path", None) or ""
     if path.endswith(".conf") and (params.topologies or "flat" in str(params.plugin)):
         yield Problem("topologyConfigPath ends in .conf, and these topologies need topology.yaml", "use that name")
+    for layout in (params, *params.topologies.values()):
+        if isinstance(layout.block_name, dict) and _NESTED_REPEAT.search(
+            str(layout.block_name.get("nodeNameRegexp"))[:500]
+        ):
+            yield Problem("nodeNameRegexp repeats a group that itself repeats or branches", "write it without that")
     for name, one in params.topologies.items():
         if one.pod_selector and (one.nodes or not slinky or not knows_a_cluster):
             yield Problem(
