@@ -3,6 +3,8 @@
 import pytest
 import yaml
 
+from tests.support.fakes.aws import Aws
+from tests.support.fakes.server import path_of
 from tests.support.outside import sample
 from tests.support.repo import node
 from tests.support.server import named, serving
@@ -90,3 +92,28 @@ def test_nfd_publishes_features_and_groups_and_cleans_up(kube, server):
         1,
         3,
     ]
+
+
+def test_a_cloud_request_without_nodes_takes_instances_and_regions_from_the_cluster(kube, tmp_path):
+    with Aws() as fake:
+        region = {"topology.kubernetes.io/region": "us-east-1"}
+        kube.add_nodes([node(f"n{n}", region, provider_id=f"aws:///us-east-1a/{fake.id_of(n)}") for n in range(2)])
+        flags = ("--allow-kubernetes", "--kubeconfig", kube.kubeconfig)
+        with serving(tmp_path, *flags, sources={"aws": {"endpoint": fake.url}}) as server:
+            assert server.ask({"name": "aws", "creds": fake.credentials()}, named("k8s")).text == "OK\n"
+    assert [one["metadata"]["labels"]["fabric.topograph.run/tier-0"] for one in kube.nodes().values()] == [
+        path_of(n)[-1] for n in range(2)
+    ]
+
+
+def test_slinky_takes_blocks_from_the_source_label_alone(kube, server):
+    params = {
+        "namespace": "slurm",
+        "topologyConfigmapName": "conf",
+        "topologyConfigPath": "topology.conf",
+        "plugin": "topology/block",
+    }
+    assert server.ask(SMALL, named("slinky", **params, acceleratorDomainSourceLabel="none"), NODES).status_code == 400
+    assert server.ask(SMALL, named("slinky", **params, acceleratorDomainSourceLabel="rack"), NODES).text == "OK\n"
+    text = kube.call("GET", "/api/v1/namespaces/slurm/configmaps/conf")["data"]["topology.conf"]
+    assert text.splitlines()[1:] == ["BlockName=own Nodes=a", "BlockSizes=1"]
