@@ -98,6 +98,15 @@ def test_swapped_uplinks_merge_no_pods(repo, shape):
     assert repo.snapshot(infiniband=fabric.dump()).generate().applied() == applied
 
 
+def test_uplinks_swapped_inside_a_small_pod_do_not_split_it(repo):
+    fabric = Fabric.fat_tree(units=2, rails=2, spines=2)
+    applied = repo.start(SECTIONS, infiniband=fabric.dump()).generate().applied()
+    for leaf, dropped, spine in (("leaf-000-0", max, "spine-000-00"), ("leaf-001-0", min, "spine-000-01")):
+        fabric.unplug(guid_of(leaf), dropped(fabric.neighbours(guid_of(leaf), "S")))
+        fabric.connect(guid_of(leaf), guid_of(spine))
+    assert repo.snapshot(infiniband=fabric.dump()).generate().applied() == applied
+
+
 @pytest.mark.parametrize("behind_a_leaf", [True, False])
 def test_a_management_host_at_the_core_changes_no_other_path(repo, behind_a_leaf):
     fabric = Fabric.fat_tree()

@@ -74,8 +74,7 @@ class _Candidates:
     ) -> None:
         self.previous = previous
         cabled, twins = _distinct_switches(alike, by_cables)
-        # Above the leaves, `previous` may be of a higher tier, and so join what was never one.
-        self.of = connected(twins, [*twins.items(), *_similar(cabled, {} if by_cables else previous)])
+        self.of = connected(twins, [*twins.items(), *_similar(cabled, previous, by_cables)])
         self.members: dict[str, set[str]] = defaultdict(set)
         for switch, members in cabled.items():
             self.members[self.of[switch]].update(members)
@@ -130,7 +129,7 @@ def _distinct_switches(
     }, twins
 
 
-def _similar(cabled: Uplinks, previous: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def _similar(cabled: Uplinks, previous: Mapping[str, str], by_cables: bool) -> Iterator[tuple[str, str]]:
     total = {switch: sum(votes.values()) for switch, votes in cabled.items()}
     around: dict[str, list[str]] = defaultdict(list)
     for switch in sorted(total):
@@ -140,8 +139,17 @@ def _similar(cabled: Uplinks, previous: Mapping[str, str]) -> Iterator[tuple[str
     for member, switches in around.items():
         for one, other in combinations(switches, 2):
             shared[one, other] += min(cabled[one][member] * total[other], cabled[other][member] * total[one])
+    sizes = Counter(map(previous.get, around))
+
+    def by_history(members: set[str], tied: bool) -> bool:
+        # Above the leaves, `previous` may be of a higher tier. So it only settles a tie, and only for a whole group.
+        return _were_one(members, previous) and (
+            not by_cables or (tied and len(members) == sizes[previous[min(members)]])
+        )
+
     for (one, other), parts in shared.items():
-        if parts * 2 > total[one] * total[other] or _were_one({*cabled[one], *cabled[other]}, previous):
+        lead = parts * 2 - total[one] * total[other]
+        if lead > 0 or by_history({*cabled[one], *cabled[other]}, tied=not lead):
             yield one, other
 
 
