@@ -150,3 +150,28 @@ def test_a_host_that_is_recabled_to_another_sources_fabric_moves(repo):
             y=Fabric.of({h: ["B"] for h in "cde" if h not in hosts}).dump(),
         )
     assert (repo.generate().groups(), repo.findings("absent")) == ([["a", "b"], ["c", "d", "e"]], [])
+
+
+def test_a_rail_is_reported_however_much_of_it_is_dead(repo):
+    fabric = Fabric.fat_tree(pods=1, hosts=8)
+    for number in range(6):
+        fabric.remove(fabric.adapter(f"gpu{number:05d} mlx5_2"))
+    for rail in range(1, 4):
+        fabric.remove(guid_of(f"leaf-001-{rail}"))
+    repo.start(infiniband=fabric.dump()).generate()
+    assert [one["nodes"] for one in repo.findings("missing-cable")] == [[f"gpu{number:05d}"] for number in range(6)]
+    assert "1 leaf where most have 4, and no cable from mlx5_[1-3]: gpu[00008-00015]" in repo.messages("missing-rail")
+
+
+def test_two_storage_switches_that_outvote_the_compute_leaves_are_reported(repo):
+    hosts = {f"n{number}": [f"L{number // 4}", "ST1", "ST2"] for number in range(8)}
+    (finding,) = repo.start(infiniband=Fabric.of(hosts).dump()).generate().findings()
+    assert finding["message"] == "L[0-1] would divide n[0-7], but ST[1-2] makes them one group"
+
+
+def test_a_storage_switch_is_no_missing_rail_and_one_cable_in_four_no_doubt(repo):
+    hosts = {f"n{number}": ["L1" if number < 5 else "L2", "ST"] for number in range(8)}
+    assert not repo.start(infiniband=Fabric.of(hosts).dump()).generate().findings("missing-rail")
+    hosts = {f"n{number}": [f"L{number // 4}"] * 4 for number in range(8)} | {"n0": ["L0", "L0", "L0", "L1"]}
+    repo.snapshot(infiniband=Fabric.of(hosts).dump()).generate()
+    assert ("n0 mlx5_3 is on L1" in repo.messages("stray-cable"), repo.findings("doubtful-group")) == (True, [])

@@ -1,7 +1,10 @@
 """Findings about cables, worded so that someone can walk to the rack with them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import nlargest
+from statistics import median_high
 
 from topoform.model.cabling import Cable
 from topoform.model.finding import Finding, count
@@ -10,15 +13,17 @@ from topoform.model.topology import Path
 from topoform.snapshot.tree import Tree
 from topoform.snapshot.vote import Group, commonest
 
+_NUMBER = re.compile(r"[0-9]+")
 _CHOOSE = "if that switch is on a storage or management network, choose the compute adapters with `adapters`"
 
 
 def find_faults(tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path]) -> Iterator[Finding]:
+    short = _short_of_cables(cables)
     for group in tree.tiers[0]:
         leaf = paths[group.members[0]][-1]
         yield from _dissenting(tree, group, cables, leaf)
-        yield from _missing(tree, group, cables)
-    yield from _dark_rails(tree, cables, paths)
+        yield from _uneven(tree, group, cables, short)
+    yield from _dark_rails(tree, cables, paths, short)
     for spine in set(tree.on_spines.values()):
         hosts = tuple(sorted(host for host, switch in tree.on_spines.items() if switch == spine))
         message = f"{brief(hosts)}: cabled to the spine {tree.switches[spine].name}, so given a leaf of their own"
@@ -44,20 +49,47 @@ def _dissenting(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]],
                 yield Finding("stray-cable", message, (host,), hint=f"move the cable; {_CHOOSE}")
 
 
-def _missing(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]]) -> Iterator[Finding]:
-    """A host lacks a cable when it has fewer on a leaf than half of its group do."""
+def _short_of_cables(cables: Mapping[str, Sequence[Cable]]) -> set[str]:
+    """The hosts with fewer cables than a quarter of their kind have. Hosts of a kind differ only in their numbers."""
+    if len(set(map(len, cables.values()))) == 1:
+        return set()
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for host in cables:
+        kinds[_NUMBER.sub("", host)].append(host)
+    short: set[str] = set()
+    for hosts in kinds.values():
+        usual = nlargest(max(2, len(hosts) // 4), (len(cables[host]) for host in hosts))[-1]
+        short.update(host for host in hosts if len(cables[host]) < usual)
+    return short
+
+
+def _uneven(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]], short: set[str]) -> Iterator[Finding]:
+    """Findings about the leaves on which a group's hosts do not all have one cable."""
     on_leaf: dict[str, list[Cable]] = defaultdict(list)
     for host in group.members:
         for cable in cables[host]:
             on_leaf[cable.switch].append(cable)
-    for switch in group.switches:
-        counts = Counter([cable.host for cable in on_leaf[switch]])
-        if len(counts) == len(on_leaf[switch]) == len(group.members):
-            continue
-        usual = sorted((counts[host] for host in group.members), reverse=True)[(len(group.members) - 1) // 2]
+    counts = {switch: Counter([cable.host for cable in on_leaf[switch]]) for switch in group.switches}
+    uneven = [one for one, own in counts.items() if not len(own) == len(on_leaf[one]) == len(group.members)]
+    if parts := _dividing({switch: frozenset(counts[switch]) for switch in uneven}, set(group.members) - short):
+        narrow, wide = (brief(tree.switches[one].name for one in some) for some in (parts, counts.keys() - parts))
+        message = f"{narrow} would divide {brief(group.members)}, but {wide} makes them one group"
+        yield Finding("doubtful-group", message, tuple(group.members), hint=_CHOOSE)
+    for switch in (one for one in uneven if one not in parts):
+        ranked = sorted((counts[switch][host] for host in group.members), reverse=True)
+        # One neighbour's extra cable may be a stray, so what counts is what half of them have, or else two.
+        half, some = ranked[(len(ranked) - 1) // 2], max([*ranked[1:2], min(ranked[0], 1)])
         for host in group.members:
-            if counts[host] < usual:
+            if counts[switch][host] < (some if host in short else half):
                 yield _missing_cable(tree.switches[switch].name, cables[host], on_leaf[switch], cables)
+
+
+def _dividing(served: Mapping[str, frozenset[str]], healthy: set[str]) -> set[str]:
+    """The leaves that split a group's hosts between them, as compute leaves do under two storage switches."""
+    parts = {switch: hosts for switch, hosts in served.items() if len(hosts) > 1 and not hosts >= healthy}
+    distinct = set(parts.values())
+    union = frozenset().union(*distinct)
+    return set(parts) if len(distinct) > 1 and sum(map(len, distinct)) == len(union) and union >= healthy else set()
 
 
 def _missing_cable(
@@ -85,7 +117,9 @@ def _likely_port(own: Sequence[Cable], peers: Sequence[Cable]) -> str:
     return f" (probably port {' or '.join(map(str, gaps))})" if 0 < len(gaps) <= 3 else ""
 
 
-def _dark_rails(tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path]) -> Iterator[Finding]:
+def _dark_rails(
+    tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path], short: set[str]
+) -> Iterator[Finding]:
     """When a leaf is off, its hosts agree with each other, and only the other groups show what they lack."""
 
     def adapters(group: Group) -> set[str]:
@@ -93,9 +127,14 @@ def _dark_rails(tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mappin
 
     sizes = Counter(len(group.switches) for group in tree.tiers[0])
     usual = max(sizes, key=lambda size: (sizes[size], size))
+    full = median_high(len(cables[one.members[0]]) for one in tree.tiers[0] if len(one.switches) == usual)
     for group in tree.tiers[0]:
-        # With far fewer leaves, it is another kind of host.
-        if 0 < usual - len(group.switches) <= max(usual // 4, 1) and group.members[0] not in tree.on_spines:
+        fewer = usual - len(group.switches)
+        if fewer <= 0 or group.members[0] in tree.on_spines:
+            continue
+        # With far fewer leaves, it may be another kind of host.
+        nearly_whole = fewer <= max(usual // 4, 1) and any(len(cables[host]) < full for host in group.members)
+        if nearly_whole or short.issuperset(group.members):
             own = adapters(group)
             whole = (adapters(other) for other in tree.tiers[0] if len(other.switches) == usual)
             lacking = next((f", and no cable from {brief(names - own)}" for names in whole if own < names), "")

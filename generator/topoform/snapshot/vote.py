@@ -38,9 +38,9 @@ def vote(uplinks: Uplinks, previous: Mapping[str, str], by_cables: bool) -> Outc
         for member in members:
             chosen[member] = tied[0] if len(tied) == 1 else candidates.break_tie(tied, cables, previous.get(member))
             if len(tied) > 1:
-                doubtful[member] = [
-                    s for s, _ in cables if candidates.of[s] in tied and candidates.of[s] != chosen[member]
-                ]
+                least = candidates.cables_to(chosen[member], cables)
+                rivals = {one for one in tied if one != chosen[member] and candidates.cables_to(one, cables) >= least}
+                doubtful[member] = [switch for switch, _ in cables if candidates.of[switch] in rivals]
     chosen |= {} if by_cables else _cut_off(chosen, candidates)
     return Outcome(_groups(chosen, candidates), doubtful)
 
@@ -87,17 +87,19 @@ class _Candidates:
         most = max(votes.values())
         return [candidate for candidate, number in votes.items() if number == most]
 
+    def cables_to(self, candidate: str, cables: Iterable[tuple[str, int]]) -> int:
+        return sum(number for switch, number in cables if self.of[switch] == candidate)
+
     def break_tie(self, tied: list[str], cables: Iterable[tuple[str, int]], earlier: str | None) -> str:
         def rank(candidate: str) -> tuple[bool, bool, bool, int, int, str]:
             members = self.members[candidate]
             # A switch that serves a whole group and more is a storage or management switch, however many cables it has.
             wider = any(len(self.members[other]) > 1 and self.members[other] < members for other in tied)
-            number = sum(number for switch, number in cables if self.of[switch] == candidate)
             return (
                 bool(earlier) and self.earlier(candidate) != earlier,
                 len(members) < 2,
                 wider,
-                -number,
+                -self.cables_to(candidate, cables),
                 len(members),
                 candidate,
             )
