@@ -71,6 +71,21 @@ def test_one_name_under_two_parents_is_two_switches(repo):
     assert repo.paths() == {"a": ["s1", "s1.l0"], "b": ["s2", "s2.l0"]}
 
 
+def test_a_rack_that_brings_or_takes_away_a_clash_renames_no_other(repo):
+    rows = [("a", "s1", "l0"), ("b", "s2", "l0"), ("c", "s1", "l1"), ("d", "s2", "l1")]
+    leaves = {"a": "s1.l0", "b": "s2.l0", "c": "l1", "d": "s2.l1"}
+    repo.start(table=table(*rows[:3]))
+    for present in ("abcd", "ad", "bc", "abcd"):
+        repo.snapshot(table=table(*(row for row in rows if row[0] in present))).generate()
+        assert {name: path[-1] for name, path in repo.paths().items()} == {name: leaves[name] for name in present}
+
+
+def test_ocids_that_stand_in_for_names_stay_distinct(repo):
+    ids = [f"ocid1.instance.oc1.iad.anuwcl{letter}" for letter in "abc"]
+    rows = table(*((one, "l") for one in ids), header="id,tier-0")
+    assert list(repo.start({"nodes": {"exclude": ids[2]}}, table=rows).generate().paths()) == ids[:2]
+
+
 @given(
     st.lists(
         st.lists(st.sampled_from(["", "a", "b", "a.b", "1", "sw-1", "n0", "a-up", "a-t0", "é"]), max_size=4),

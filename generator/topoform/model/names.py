@@ -80,7 +80,7 @@ def digest(text: str, length: int) -> str:
 def host_key(name: str) -> str:
     """What two sources must agree on to mean the same host: no case, no DNS suffix."""
     short = name.partition(".")[0]
-    return (name if short.isdigit() else short).lower()  # an IP address has no suffix to drop
+    return (name if short.isdigit() or short == "ocid1" else short).lower()  # an IP address or an OCID has no suffix
 
 
 def _fits_64_bits(text: str) -> bool:

@@ -26,7 +26,8 @@ def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topolog
     chosen.sort(key=attrgetter("name"))
     check_names(chosen)
     vanished = sorted({group for snapshot in snapshots.values() for group in snapshot.vanished})
-    places = settle_places(chosen, config.tiers, vanished)
+    keepers = [path for snapshot in snapshots.values() for path in snapshot.shared_names]
+    places = settle_places(chosen, config.tiers, vanished, keepers)
     if not places.tiers and not any(node.domain for node in chosen):
         raise _nothing_placed(chosen, bool(node_lists))
     findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]

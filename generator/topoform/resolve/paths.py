@@ -47,16 +47,19 @@ def extend(path: Path, tiers: int, node: str) -> Path:
     return (*known, *(f"{stem}{tier}" for tier in reversed(range(tiers - len(known)))))[:tiers]
 
 
-def name_switches(paths: Iterable[Path], hosts: Collection[str]) -> dict[Path, Path]:
+def name_switches(paths: Iterable[Path], hosts: Collection[str], keepers: Collection[Path]) -> dict[Path, Path]:
     """The final form of each path and of each of its prefixes.
 
     A name that several switches claim is qualified by its parent's. So is one that a host has, which Kueue would
-    confuse with it.
+    confuse with it. Of a name that `keepers` has at some depth, only that path may claim it there.
     """
     prefixes = sorted({path[:depth] for path in paths for depth in range(1, len(path) + 1)}, key=lambda p: (len(p), p))
     claims: dict[str, list[Path]] = defaultdict(list)
+    keeper_of = {(len(path), path[-1]): path for path in keepers}
     for prefix in prefixes:
-        claims[switch_name(prefix[-1])].append(prefix)
+        rivals = claims[switch_name(prefix[-1])]
+        if keeper_of.get((len(prefix), prefix[-1]), prefix) == prefix:
+            rivals.append(prefix)
     names = {keeper: name for name, rivals in claims.items() if name not in hosts and (keeper := _keeper(name, rivals))}
     taken = set(claims)
     final: dict[Path, Path] = {(): ()}
@@ -72,7 +75,7 @@ def name_switches(paths: Iterable[Path], hosts: Collection[str]) -> dict[Path, P
 
 def _keeper(name: str, rivals: list[Path]) -> Path | None:
     """The one switch with the best claim: it is spelled so in its source, and is nearest the root."""
-    if len(rivals) == 1:
-        return rivals[0]
+    if len(rivals) < 2:
+        return rivals[0] if rivals else None
     ranks = [(rival[-1] != name, len(rival)) for rival in rivals]
     return rivals[ranks.index(min(ranks))] if ranks.count(min(ranks)) == 1 else None

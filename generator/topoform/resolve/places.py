@@ -24,7 +24,9 @@ class Places:
     findings: list[Finding]
 
 
-def settle_places(nodes: list[Node], pinned: int | None, vanished: Sequence[Vanished]) -> Places:
+def settle_places(
+    nodes: list[Node], pinned: int | None, vanished: Sequence[Vanished], keepers: Sequence[Path] = ()
+) -> Places:
     """Works on each distinct path once, since a large cluster has far fewer of those than nodes."""
     places = group_by_place(nodes)
     given = {path for path, _, _ in places if path}
@@ -40,7 +42,7 @@ def settle_places(nodes: list[Node], pinned: int | None, vanished: Sequence[Vani
         [node for node in nodes if node.path in known and node.path not in shared] if len(shared) < len(known) else []
     )
     own = {node.name: extend(known[node.path], tiers, node.name) for node in lone}
-    final = name_switches([*shared.values(), *own.values()], {node.name for node in nodes})
+    final = name_switches([*shared.values(), *own.values()], {node.name for node in nodes}, keepers)
     findings = list(_findings(nodes, known, final, tiers, own))
     changed = {path: new for path in given if (new := final[shared.get(path, ())]) != path}
     if changed:

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from topoform.formats.documents import read_json
 from topoform.formats.json_lines import Rows, dump_rows
@@ -14,7 +14,7 @@ from topoform.formats.text import decode, line_at
 from topoform.model.errors import InputError, Problems, bad_input
 from topoform.model.finding import Finding
 from topoform.model.node import Node
-from topoform.model.topology import Vanished
+from topoform.model.topology import Path, Vanished
 
 _HINT = "restore it from Git, or delete it and run `topoform snapshot`"
 
@@ -41,6 +41,7 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
     domain_label: str | None = None
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
+    shared_names: tuple[Annotated[Path, Meta(min_length=1)], ...] = ()
     nodes: tuple[Node, ...]
 
     @property
@@ -55,6 +56,7 @@ def dump_snapshot(snapshot: Snapshot) -> bytes:
         "levels": snapshot.levels,
         "domainLabel": snapshot.domain_label,
         "vanished": Rows(snapshot.vanished) if snapshot.vanished else None,
+        "sharedNames": Rows(snapshot.shared_names) if snapshot.shared_names else None,
     }
     return dump_rows(
         {"apiVersion": snapshot.api_version, "kind": snapshot.kind, "provider": snapshot.provider}

@@ -1,16 +1,32 @@
-"""Remembers the roots and NVLink domains that have vanished from a source."""
+"""What a snapshot remembers of earlier ones: vanished roots and NVLink domains, and who had a name first."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from topoform.model.names import domain_name, switch_name
 from topoform.model.node import Node
-from topoform.model.topology import Vanished
+from topoform.model.topology import Path, Vanished
 
 
 def remember(earlier: Sequence[Vanished], old: Sequence[Node], new: Sequence[Node]) -> list[Vanished]:
     known = {(group.kind, group.name): group for group in earlier if not group.topology} | _groups(old)
     present = _groups(new).keys() | {("root", name) for path in {node.path for node in new} for name in path}
     return sorted([*(group for key, group in known.items() if key not in present), *(g for g in earlier if g.topology)])
+
+
+def shared_names(earlier: Sequence[Path], old: Sequence[Node], new: Sequence[Node]) -> list[Path]:
+    """For each name that switches of one tier have ever shared, the path of the one that had it alone before.
+
+    Where none had, the path is blank above the name.
+    """
+    known = {(len(path), path[-1]) for path in earlier}
+    fresh = [key for key, rivals in _switches(new).items() if len(rivals) > 1 and key not in known]
+    before = _switches(old) if fresh else {}
+    found = list(earlier)
+    for depth, name in fresh:
+        holders = before.get((depth, name), set())
+        found.append(min(holders) if len(holders) == 1 else (*[""] * (depth - 1), name))
+    return sorted(found)
 
 
 def spellings(group: Vanished) -> set[str]:
@@ -23,3 +39,11 @@ def _groups(nodes: Sequence[Node]) -> dict[tuple[str, str], Vanished]:
     found = [Vanished("root", path[0]) for path, _ in places if path and path[0]]
     found += [Vanished("domain", domain, path) for path, domain in places if domain]
     return {(group.kind, group.name): group for group in sorted(found, reverse=True)}
+
+
+def _switches(nodes: Sequence[Node]) -> dict[tuple[int, str], set[Path]]:
+    found: dict[tuple[int, str], set[Path]] = defaultdict(set)
+    for path in {node.path for node in nodes}:
+        for depth in range(1, (*path, "").index("") + 1):
+            found[depth, path[depth - 1]].add(path[:depth])
+    return found

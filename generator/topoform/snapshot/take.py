@@ -14,7 +14,7 @@ from topoform.providers.base import Discovery
 from topoform.snapshot.cabled import place_hosts
 from topoform.snapshot.file import Snapshot, check_identities
 from topoform.snapshot.guards import check_guards
-from topoform.snapshot.memory import remember, spellings
+from topoform.snapshot.memory import remember, shared_names, spellings
 from topoform.snapshot.staleness import taken_with
 
 
@@ -54,6 +54,7 @@ def take_snapshot(
         domain_label=discovery.domain_label,
         findings=ordered(findings),
         vanished=tuple(vanished),
+        shared_names=tuple(shared_names(previous.shared_names if previous else (), old, nodes)),
         nodes=tuple(nodes),
     )
 
