@@ -135,6 +135,13 @@ def test_pin_keeps_comments_spellings_and_anchors_apart(repo):
     assert "nothing is left" in repo.run("pin", "c").stdout
 
 
+def test_pin_leaves_a_comment_at_the_end_of_a_section_in_it(repo):
+    text = "sources:\n  table: {provider: table}\nslurm:\n  version: 25.11\n\n  # commonRoot: true\n"
+    repo.start(table=racks(2)).config_file.write_text(text + "# the end\n")
+    repo.run("pin", "c")
+    assert repo.config_file.read_text() == text + "tiers: 2\n# the end\n"
+
+
 def test_init_github_takes_a_runner(repo):
     repo.run("init", "--github", "--runner", "self-hosted", "--runner", "fabric")
     workflow = yaml.safe_load((repo.root / ".github/workflows/topology-refresh.yaml").read_text())

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.repo import entry, node, node_list, racks, templates
+from tests.support.repo import entry, node, node_list, racks, table, templates
 from topoform.plan.serving.packing import always_fits
 
 LEAF = "fabric.topograph.run/tier-0"
@@ -287,3 +287,56 @@ def test_a_pinned_fallback_to_tcp_stays_and_keeps_its_warning(repo):
     )
     assert repo.generate().files("serving") == before
     assert repo.findings("tcp-fallback")
+
+
+def test_pin_keeps_a_fence_that_covers_part_of_a_domain(repo):
+    rows = [
+        ("b[1-3]", "s2", "l21", "rack-b", 8),
+        ("c[1-4]", "s1", "l12", "rack-c", 8),
+        ("d[1-3]", "s2", "l22", "rack-d", 8),
+        ("e[1-3]", "s1", "l12", "rack-e", 8),
+    ]
+    serving = {
+        "wide": entry(slices=1, prefill=ONE, decode=ONE, placement={"level": "tier-1"}),
+        "tight": entry(slices=1, prefill={"replicas": 2, "gpus": 4}, decode={"gpus": 4}),
+    }
+    applied = repo.start({"nodeLabels": {}, "serving": serving}, table=table(*rows)).generate().applied()
+    repo.run("pin", "c")
+    assert repo.generate().applied() == applied
+
+
+def test_nodes_that_a_new_entry_takes_from_a_running_one_are_a_risk(repo):
+    pair = {"prefill": ONE, "decode": ONE}
+    wide = entry(slices=1, placement={"level": "tier-1"}, **pair)
+    serve(repo, (2, 2, 2), wide=wide).generate().commit()
+    (risk,) = repo.configure(serving={"wide": wide, "tight": entry(**pair)}).diff()["risks"]
+    assert risk["message"].startswith("wide leaves r0n[1-2],r1n[1-2] to other entries; after the sync, delete all pods")
+
+
+def test_an_inline_fence_outlives_a_domain_that_is_gone_but_not_one_that_is_short(repo):
+    serve(repo, (4, 4, 4), m=entry(placement={"fence": "inline"})).run("pin", "c")
+    before = repo.generate().commit().files("serving")
+    assert "r2 no longer holds" in repo.snapshot(table=racks(4, 4, 3)).refused()
+    assert repo.snapshot("--force", table=racks(4, 4)).generate().files("serving") == before
+    assert "r2 can hold no slice" in repo.messages("domain-lost")
+    assert "slice-loses-domain" in repo.risks()
+    assert "r[1-2] no longer holds" in repo.snapshot("--force", table=racks(4)).refused()
+
+
+def test_a_shortfall_offers_only_what_would_build(repo):
+    a, b = (entry(slices=1, placement={"level": "tier-0", "domains": [rack]}) for rack in ("r0", "r1"))
+    message = serve(repo, (4, 4, 4), a=a, b=b | {"slices": 2}).refused()
+    assert "allows 1 domain for 2 slices" in message
+    assert "add to placement.domains: there is room in r2;" in message
+    repo.snapshot("--force", table=racks(8)).configure(serving={"m": entry(placement={"mode": "kueue"})})
+    assert "`domains: [r0, r0]`" in repo.refused()
+    assert "at most `gpus: 8`" in repo.configure(serving={"m": entry(slices=1, prefill={"gpus": 16})}).refused()
+
+
+def test_a_toleration_that_runs_out_gives_no_room(repo):
+    taint = {"key": "team", "effect": "NoExecute"}
+    nodes = node_list([*node_list("r0n[1-4],r1n[1-3]")["items"], node("r1n4", taints=[taint])])
+    given = taint | {"operator": "Exists", "tolerationSeconds": 60}
+    sections = {"nodeLabels": {}, "serving": {"m": entry(slices=1, tolerations=[given])}}
+    assert fenced(repo.start(sections, table=racks(4, 4), kubernetes=nodes).generate(), "m") == ["r0"]
+    assert given in templates(repo.sets()[0])["prefill", "worker"]["spec"]["tolerations"]

@@ -148,5 +148,7 @@ def test_drift_compares_what_a_slurm_file_means(base):
     assert base.run("drift", "--slurm-file", installed).stdout == "c: no drift\n"
     installed.write_text(text.replace("r0n[1-4]", "r0n[1-3]"))
     assert "differs in block:nvl0" in base.run("drift", "--slurm-file", installed, status=1).stdout
+    installed.write_text("BlockName=nvl0 Nodes=other\n" + text)
+    assert "differs in block:nvl0" in base.run("drift", "--slurm-file", installed, status=1).stdout
     installed.write_text("".join(reversed(text.splitlines(keepends=True))))
     assert "another order" in base.run("drift", "--slurm-file", installed, status=1).stdout

@@ -75,6 +75,29 @@ def test_a_vanished_block_keeps_the_name_that_its_nodes_gave_it(repo):
     assert blocks(repo.generate()) == ["rack0", "rack1"]
 
 
+def test_a_block_is_kept_when_it_vanishes_from_a_snapshot_that_does_not_build_yet(repo):
+    def naming(racks):
+        return BLOCK | {"blockName": {"nodeNameRegexp": f"r([{racks}])", "format": "rack${1}"}}
+
+    repo.start({"slurm": naming("01"), "slinky": {}}, table=racks(2, 2, nvlink=True))
+    assert "does not match" in repo.snapshot(table=racks(2, 0, 2, nvlink=True)).refused()
+    assert blocks(repo.generate(slurm=naming("0-9"))) == ["rack0", "rack1", "rack2"]
+    repo.snapshot(table=racks(2, 0, 2, nvlink=True))
+    assert '"rack0"' not in (repo.root / "inventory/c/snapshots/table.json").read_text()
+
+
+def test_a_block_is_kept_while_a_new_source_has_no_snapshot(repo):
+    repo.start({"slurm": BLOCK | {"blocksFrom": "tier-0"}, "slinky": {}}, table=racks(2, 2)).generate()
+    repo.configure(sources={name: {"provider": name} for name in ("table", "kubernetes")})
+    assert blocks(repo.snapshot(table=racks(2), kubernetes=node_list("r0n[1-2]")).generate()) == ["r0", "r1"]
+
+
+def test_a_root_that_gains_a_parent_is_not_removed(repo):
+    repo.start({"slurm": {}, "slinky": {}}, table=racks(2, 2)).generate().commit()
+    assert repo.configure(slurm={"commonRoot": True}).risks() == set()
+    assert repo.configure(slurm={"trimTiers": ["tier-1"]}).risks() == {"root-removed"}
+
+
 def test_a_vanished_root_stays_empty(repo):
     repo.start({"slinky": {}}, table=racks(2, 2, per_spine=1)).snapshot(table=racks(2)).generate()
     assert topologies(repo)["default"]["tree"]["switches"][-2:] == [{"switch": "s1"}, {"switch": "unplaced"}]

@@ -1,5 +1,6 @@
 """Sets keys in YAML that a person wrote, by splicing text in, so that every other character stays."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -73,7 +74,9 @@ def _edits(text: str, span: _Span, value: Mapping[str, Any], changes: Mapping[st
         where = span.event.end_mark.index if span.last is None else span.last
         yield where, where, ("" if span.last is None else ", ") + inline(added)[1:-1]
     elif added:
-        where = text.index("\n", span.end - 1) + 1
+        # Comments that are indented further belong to the last value.
+        trailing = re.compile(rf".*\n(?:(?:[ \t]*\n)* {{{span.indent + 1},}}#.*\n)*")
+        where = next(trailing.finditer(text, span.end - 1)).end()
         yield where, where, "".join(f"{' ' * span.indent}{inline(key)}: {inline(new)}\n" for key, new in added.items())
 
 

@@ -77,6 +77,7 @@ class Toleration(Settings):
     operator: Literal["Equal", "Exists"] = "Equal"
     value: LabelValue = ""
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
+    toleration_seconds: CountOrZero | None = None
 
 
 class Overrides(Settings):

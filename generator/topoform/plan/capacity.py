@@ -55,4 +55,5 @@ def tolerates(tolerations: Sequence[Toleration], taints: Iterable[Taint]) -> boo
 
 def _covers(toleration: Toleration, taint: Taint) -> bool:
     same_value = toleration.operator == "Exists" or toleration.value == taint.value
-    return toleration.key in (None, taint.key) and toleration.effect in (None, taint.effect) and same_value
+    lasting = toleration.toleration_seconds is None  # or the pod is evicted in time
+    return toleration.key in (None, taint.key) and toleration.effect in (None, taint.effect) and same_value and lasting

@@ -85,6 +85,7 @@ def _kueue(plan: Plan, kueue: KueuePlan) -> dict[str, Any]:
 
 
 def _serving(entry: ServingPlan) -> dict[str, Any]:
+    left_out = [name for one in entry.sets for claim in one.claims for name in claim.left_out]
     return {
         "mode": entry.workload.config.placement.mode,
         "slices": entry.workload.config.slices,
@@ -94,4 +95,5 @@ def _serving(entry: ServingPlan) -> dict[str, Any]:
         "fence": entry.workload.fence,
         "transport": entry.option.transport.kind,
         "sets": {one.name: one.domains for one in entry.sets},
+        **({"leftToOthers": sorted(set(left_out))} if left_out else {}),
     }

@@ -103,4 +103,5 @@ def _serving(name: str, old: Decisions, new: Decisions, touched: bool, restarts:
         return f"is scaled to {' and '.join(f'{number} {role}' for role, number in after.replicas.items())} a slice"
     if touched:
         return "is updated; no model server restarts"
-    return "may use other domains for new pods; no model server restarts" if before.sets != after.sets else ""
+    fenced_anew = (before.sets, before.left_to_others) != (after.sets, after.left_to_others)
+    return "has other nodes for new slices; running pods stay where they are" if fenced_anew else ""

@@ -15,8 +15,8 @@ from topoform.model.node import Node
 from topoform.review.base import Base, read_base
 from topoform.review.consumers import effects, restarted_sets
 from topoform.review.risks import Risk, find_risks
-from topoform.review.state import read_state
-from topoform.workspace.build import build
+from topoform.review.state import add_switches, read_state
+from topoform.workspace.build import Build, build
 from topoform.workspace.output import MANIFEST
 from topoform.workspace.repository import Repository
 
@@ -62,20 +62,22 @@ def diff(repository: Repository, names: Sequence[str], ref: str) -> list[Cluster
     gone = {name for name, files in base.blobs.items() if topology_json.FILE in files} - {FLEET, *repository.clusters()}
     wanted = [name for name in names if name not in gone]
     live = repository.choose(wanted) if wanted or (not names and (repository.clusters() or not gone)) else []
-    diffs = [_compare(base, name, {}, Guard().max_change) for name in sorted(gone) if name in names or not names]
+    diffs = [_compare(base, name, None) for name in sorted(gone) if name in names or not names]
     problems = Problems()
     for name in live:
         with problems.caught():
-            built = build(repository, name)
-            rendered = {artifact.path: artifact.data for artifact in built.artifacts}
-            diffs.append(_compare(base, name, rendered, built.plan.config.guard.max_change))
+            diffs.append(_compare(base, name, build(repository, name)))
     problems.check()
     return diffs
 
 
-def _compare(base: Base, cluster: str, rendered: Mapping[str, bytes], max_change: float) -> ClusterDiff:
+def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
+    rendered = {artifact.path: artifact.data for artifact in built.artifacts} if built else {}
+    max_change = (built.plan.config.guard if built else Guard()).max_change
     old = read_state(base.read(cluster, topology_json.FILE), f"{base.ref}:output/{cluster}")
     new = read_state(rendered.get(topology_json.FILE), cluster)
+    if built:
+        add_switches(new, built.plan)
     owned = (base.read(cluster, MANIFEST) or b"").decode(errors="replace").splitlines()
     files = sorted(
         {path for path, data in rendered.items() if not base.holds(cluster, path, data)}

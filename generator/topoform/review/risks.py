@@ -10,6 +10,8 @@ from topoform.model.hostlist import brief
 from topoform.review.state import Decisions, Kueue, Layout, Slinky, State
 from topoform.snapshot.guards import is_mass_change
 
+_START_AGAIN = "after the sync, delete all pods of a slice that runs there, or it will be split or stuck"
+
 
 class Risk(Struct, frozen=True):
     code: str
@@ -35,6 +37,7 @@ def find_risks(
     if old.plan.kueue and new.nodes:
         yield from _kueue(old.plan.kueue, new.plan.kueue)
     yield from _slices(old, new)
+    yield from _shortfalls(old, new)
     for name in restarts:
         yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
 
@@ -80,7 +83,7 @@ def _layouts(old: Mapping[str, Layout], new: Mapping[str, Layout], consumer: str
             sizes = (",".join(map(str, layout.block_sizes)) for layout in (before, after))
             yield Risk("block-sizes-changed", f"the block sizes of the topology {name} go from {' to '.join(sizes)}")
         roots = {root for root in before.roots if saved or not root.startswith("unplaced-")}
-        for what, gone in (("block", set(before.blocks) - set(after.blocks)), ("root", roots - set(after.roots))):
+        for what, gone in (("block", set(before.blocks) - set(after.blocks)), ("root", roots - after.switches)):
             if gone:
                 yield Risk(f"{what}-removed", f"{consumer} loses the {what} {brief(gone)}; {danger}")
 
@@ -130,11 +133,17 @@ def _slices(old: State, new: State) -> Iterator[Risk]:
                 yield Risk("set-removed", f"the set {one} is deleted, and its model servers stop")
             elif before.level == after.level and (lost := set(domains) - set(after.sets[one])):
                 if before.mode == "kueue" and after.sets[one]:
-                    yield Risk("slice-moves", f"the slice {one} moves from {brief(lost)} to {brief(after.sets[one])}")
+                    moves = f"the slice {one} moves to {brief(after.sets[one])} from {brief(lost)}"
+                    yield Risk("slice-moves", f"{moves}; {_START_AGAIN}")
                 else:
-                    yield Risk(
-                        "slice-loses-domain", f"{one} loses the domain {brief(lost)}, where a slice may be running"
-                    )
+                    yield Risk("slice-loses-domain", f"{one} loses the domain {brief(lost)}; {_START_AGAIN}")
+        if after and (nodes := (after.left_to_others - before.left_to_others) & old.kubernetes_names):
+            yield Risk("slice-loses-domain", f"{name} leaves {brief(nodes)} to other entries; {_START_AGAIN}")
+
+
+def _shortfalls(old: State, new: State) -> Iterator[Risk]:
+    inline = {name for name, entry in new.plan.serving.items() if entry.fence == "inline"}  # it names lost domains too
     for finding in new.findings:
-        if finding.code in ("shortfall", "absent-capacity") and finding not in old.findings:
+        unseen = finding.code == "domain-lost" and finding.message.partition(":")[0] in inline
+        if (unseen or finding.code in ("shortfall", "absent-capacity")) and finding not in old.findings:
             yield Risk("slice-loses-domain", finding.message)

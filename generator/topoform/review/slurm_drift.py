@@ -1,6 +1,7 @@
 """An installed Slurm topology file against ours."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -38,21 +39,23 @@ def _meaning(text: str, file: str, as_yaml: bool) -> dict[str, Any]:
     """A file's entries, whatever its comments and however its hostlists are folded."""
     try:
         if as_yaml:
-            return {
-                f"topology:{one['topology']}": _expanded(one)
-                for document in read_yaml(text, file)
-                for one in document.value
-            }
-        lines = [
-            re.findall(r"(\w+)\s*=\s*(\S+)", line.partition("#")[0]) for line in text.replace("\\\n", " ").split("\n")
-        ]
-        return {
-            _entry_name(*pairs[0]): _expanded({key.lower(): value for key, value in pairs}) for pairs in lines if pairs
-        }
+            entries = [(f"topology:{one['topology']}", one) for each in read_yaml(text, file) for one in each.value]
+        else:
+            entries = list(_conf_entries(text))
+        found: dict[str, list[Any]] = defaultdict(list)  # an entry that is repeated differs from ours
+        for name, entry in entries:
+            found[name].append(_expanded(entry))
     except (KeyError, TypeError, HostlistError):
         raise bad_input(
             "this is not a Slurm topology file of the same format as ours", "check the path", file=file
         ) from None
+    return found
+
+
+def _conf_entries(text: str) -> Iterator[tuple[str, Any]]:
+    for line in text.replace("\\\n", " ").split("\n"):
+        if pairs := re.findall(r"(\w+)\s*=\s*(\S+)", line.partition("#")[0]):
+            yield _entry_name(*pairs[0]), {key.lower(): value for key, value in pairs}
 
 
 def _entry_name(key: str, value: str) -> str:

@@ -12,6 +12,7 @@ from topoform.engines import topology_json
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.node import Node
+from topoform.plan import Plan
 
 
 class Layout(Struct, rename="camel"):
@@ -20,6 +21,8 @@ class Layout(Struct, rename="camel"):
     leaves: tuple[str, ...] = ()
     blocks: tuple[str, ...] = ()
     block_sizes: tuple[int, ...] = ()
+    switches: frozenset[str] = frozenset()
+    """Not in topology.json: known only of what is rendered now."""
 
 
 class Slinky(Struct):
@@ -35,12 +38,14 @@ class Kueue(Struct):
     flavors: dict[str, dict[str, dict[str, str]]] = {}
 
 
-class Serving(Struct):
+class Serving(Struct, rename="camel"):
     mode: str = ""
     slices: int = 0
     replicas: dict[str, int] = {}
     level: str = ""
+    fence: str = ""
     sets: dict[str, tuple[str, ...]] = {}
+    left_to_others: frozenset[str] = frozenset()
 
 
 class Decisions(Struct, rename="camel"):
@@ -73,6 +78,10 @@ class State:
         return {name for path in {node.path for node in self.nodes} for name in path}
 
     @cached_property
+    def kubernetes_names(self) -> set[str]:
+        return {node.kubernetes_name or node.name.lower() for node in self.nodes}
+
+    @cached_property
     def domains(self) -> set[str]:
         return {node.domain for node in self.nodes if node.domain}
 
@@ -80,6 +89,15 @@ class State:
     def capacity(self) -> Mapping[str, int]:
         present = [node for node in self.nodes if not node.absent]
         return {"nodes": len(present), "gpus": sum(node.gpus or 0 for node in present)}
+
+
+def add_switches(state: State, plan: Plan) -> None:
+    for layouts, slurm in (
+        (state.plan.slurm, plan.slurm),
+        (state.plan.slinky.topologies if state.plan.slinky else {}, plan.slinky.slurm if plan.slinky else None),
+    ):
+        for one in slurm.topologies if slurm else ():
+            layouts[one.name].switches = frozenset(switch.path[-1] for switch in one.switches)
 
 
 def read_state(data: bytes | None, where: str) -> State:

@@ -59,11 +59,8 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
             from topoform.workspace.retire import retire  # it plans, which no other snapshot needs to load
 
             old = _stored(repository, cluster, list(inventory.sources))
-            snapshots = (
-                retire(inventory.config, old, snapshots, request.forget)
-                if len(old) == len(inventory.sources)
-                else snapshots
-            )
+            if len(old) == len(inventory.sources) or (repository.output(cluster) / "slinky").exists():
+                snapshots = retire(inventory.config, old, snapshots, request.forget)
         files = {
             repository.snapshot_file(cluster, name): dump_snapshot(snapshot) for name, snapshot in snapshots.items()
         }

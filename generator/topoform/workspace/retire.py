@@ -24,14 +24,13 @@ def retire(
 ) -> dict[str, Snapshot]:
     """`new`, with what is leaving added to the first of them."""
     after = {**old, **new}
-    try:
-        before = _topologies(config, old)
-        live = _topologies(config, {name: replace(snapshot, vanished=()) for name, snapshot in after.items()})
-    except InputError:  # what does not build has not been applied, or cannot be yet
+    if not (before := _topologies(config, old)):  # what does not build has not been applied
         return dict(new)
+    # If the new ones do not build yet, any name may be leaving. Recording one that stays does no harm.
+    live = _topologies(config, {name: replace(snapshot, vanished=()) for name, snapshot in after.items()})
     forgotten = Patterns(forget)
     held = {group for name, snapshot in after.items() if name not in new for group in snapshot.vanished}
-    leaving = {group for name, one in before.items() for group in _leaving(one, live[name])} - held
+    leaving = {group for name, one in before.items() for group in _leaving(one, live.get(name))} - held
     leaving = {group for group in leaving if not any(map(forgotten.matches, spellings(group)))}
     result = {}
     for name, snapshot in new.items():
@@ -42,13 +41,18 @@ def retire(
 
 
 def _topologies(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> dict[str, SlurmTopology]:
+    """Empty if they do not build. A source that has no snapshot yet is passed over."""
     config = config.model_copy(update={"kueue": None, "serving": {}})
-    slinky = make_plan("", config, resolve(config, {name: snapshots[name] for name in config.sources})).slinky
+    taken = {name: snapshots[name] for name in config.sources if name in snapshots}
+    try:
+        slinky = make_plan("", config, resolve(config, taken)).slinky if taken else None
+    except InputError:
+        return {}
     return {one.name: one for one in slinky.listed.topologies} if slinky else {}
 
 
-def _leaving(before: SlurmTopology, live: SlurmTopology) -> Iterator[Vanished]:
-    names = {block.name for block in live.blocks} | {switch.path[-1] for switch in live.switches}
+def _leaving(before: SlurmTopology, live: SlurmTopology | None) -> Iterator[Vanished]:
+    names = {*(block.name for block in live.blocks), *(switch.path[-1] for switch in live.switches)} if live else set()
     for block in before.blocks:
         if not block.padding and block.name not in names:
             yield Vanished("block", block.name, block.path, block.domain, before.name)

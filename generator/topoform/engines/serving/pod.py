@@ -44,7 +44,7 @@ def channel_name(one: SetPlan) -> str:
 
 
 def tolerations(given: Sequence[Toleration]) -> list[Object]:
-    return [toleration.model_dump(exclude_defaults=True) for toleration in dict.fromkeys(given)]
+    return [toleration.model_dump(by_alias=True, exclude_defaults=True) for toleration in dict.fromkeys(given)]
 
 
 def _container(entry: ServingPlan, role: RoleSpec, launch: Launch, headless: bool) -> Object:

@@ -1,7 +1,7 @@
 """Gives every entry a level and domains in which all of its slices are sure to start."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -9,30 +9,37 @@ from topoform.plan.serving.board import Board, Claim
 from topoform.plan.serving.options import Option, Options
 
 
+@dataclass(frozen=True)
+class Request:
+    """An entry, the options left open to it, and its pinned domains."""
+
+    options: Options
+    choices: Iterable[Option]
+    pinned: tuple[str, ...]
+
+
 @dataclass
 class Allocation:
-    options: Options
+    request: Request
     option: Option
     claims: list[Claim]
     fits: bool
+    spare: Sequence[str] = ()
+    """After a shortfall among pinned domains, the others that have room beside the other entries."""
 
 
 def allocate(entries: Sequence[Options]) -> list[Allocation]:
-    """The search is greedy, so after a shortfall it tries the smallest domains first, and then other orders."""
-    order = sorted(entries, key=_priority)
-    attempts = []
-    for _ in order:
-        for roomiest in (True, False) if len(order) > 1 else (True,):
-            board = Board(shared=len(order) > 1)
-            found = [_place(board, options, roomiest) for options in order]
-            attempts.append((board, found))
-            if all(allocation.fits for allocation in found):
-                return _widen(board, found)
-        failed = next(allocation.options for allocation in found if not allocation.fits)
-        if failed is order[0]:
+    found = _search([Request(options, options, options.workload.config.placement.domains) for options in entries])
+    # Which part of a domain a fence covers depends on the order of the claims. So that `pin` changes nothing, we take
+    # what pinning would give.
+    while any(claim.left_out for one in found for claim in one.claims) and all(one.fits for one in found):
+        again = _search([_as_pinned(one) for one in found])
+        if not all(one.fits for one in again):
             break
-        order = [failed, *(options for options in order if options is not failed)]
-    return _widen(*max(attempts, key=lambda attempt: sum(allocation.fits for allocation in attempt[1])))
+        found = again
+        if all(_as_pinned(one).pinned == one.request.pinned for one in found):
+            break
+    return found
 
 
 def holding_alone(option: Option) -> list[str]:
@@ -41,29 +48,69 @@ def holding_alone(option: Option) -> list[str]:
     return [domain for domain, names in option.domains.items() if option.fits(names, load)]
 
 
-def _priority(options: Options) -> tuple[bool, bool, int, str]:
+def _as_pinned(allocation: Allocation) -> Request:
+    workload = allocation.option.workload
+    given, held = workload.config.placement.domains, [claim.domain for claim in allocation.claims]
+    if workload.set_a_slice:
+        pinned = (*given, *(domain for domain in held if domain not in given))
+    else:
+        pinned = given if given or workload.fence == "none" else tuple(sorted(held))
+    return Request(allocation.request.options, [allocation.option], pinned)
+
+
+def _search(requests: Sequence[Request]) -> list[Allocation]:
+    """It is greedy, so after a shortfall it tries the smallest domains first, and then other orders."""
+    order = sorted(requests, key=_priority)
+    attempts = []
+    for _ in order:
+        for roomiest in (True, False) if len(order) > 1 else (True,):
+            board = Board(shared=len(order) > 1)
+            found = [_place(board, request, roomiest) for request in order]
+            attempts.append((board, found))
+            if all(allocation.fits for allocation in found):
+                return _widen(board, found)
+        failed = next(allocation.request for allocation in found if not allocation.fits)
+        if failed is order[0]:
+            break
+        order = [failed, *(request for request in order if request is not failed)]
+    board, found = max(attempts, key=lambda attempt: sum(allocation.fits for allocation in attempt[1]))
+    for allocation in found:
+        if not allocation.fits and allocation.request.pinned:
+            allocation.spare = _spare(board, allocation)
+    return _widen(board, found)
+
+
+def _spare(board: Board, allocation: Allocation) -> list[str]:
+    option, pinned = allocation.option, allocation.request.pinned
+    return [
+        domain
+        for domain in option.domains
+        if domain not in pinned and any(map(board.allows, _shapes(board, option, domain, 1)))
+    ]
+
+
+def _priority(request: Request) -> tuple[bool, bool, int, str]:
     """Those with no choice go first, then the largest slices."""
-    workload = options.workload
+    workload = request.options.workload
     gpus = sum(role.peak_groups * role.config.nodes * role.config.gpus for role in workload.roles)
-    return not workload.config.placement.domains, workload.fence != "none", -gpus, workload.name
+    return not request.pinned, workload.fence != "none", -gpus, workload.name
 
 
-def _place(board: Board, options: Options, roomiest: bool) -> Allocation:
+def _place(board: Board, request: Request, roomiest: bool) -> Allocation:
     held: dict[Option, int] = {}
-    for option in options:
-        if _claim(board, option, roomiest):
-            return Allocation(options, option, board.claims[option], fits=True)
+    for option in request.choices:
+        if _claim(board, option, request.pinned, roomiest):
+            return Allocation(request, option, board.claims[option], fits=True)
         held[option] = sum(claim.holds for claim in board.claims[option])
         board.withdraw(option)
     # Where no level holds a slice, the widest says most about what is missing.
     best = max(held, key=held.__getitem__) if any(held.values()) else list(held)[-1]
-    _claim(board, best, roomiest)
-    return Allocation(options, best, board.claims[best], fits=False)
+    _claim(board, best, request.pinned, roomiest)
+    return Allocation(request, best, board.claims[best], fits=False)
 
 
-def _claim(board: Board, option: Option, roomiest: bool) -> bool:
-    workload = option.workload
-    pinned, slices = workload.config.placement.domains, workload.config.slices
+def _claim(board: Board, option: Option, pinned: Sequence[str], roomiest: bool) -> bool:
+    workload, slices = option.workload, option.workload.config.slices
     if workload.by_group:
         return _force(board, Claim(option, "", list(option.nodes)))
     if workload.fence == "none":
@@ -74,14 +121,16 @@ def _claim(board: Board, option: Option, roomiest: bool) -> bool:
         for domain in _by_preference(board, option, roomiest):
             if len(claims) < slices and domain not in pinned:
                 _try(board, option, domain)
-    return all(pins_hold) and len(claims) >= slices
+    return all(pins_hold) and sum(claim.holds for claim in claims) >= slices
 
 
 def _pin(board: Board, option: Option, domain: str, copies: int) -> bool:
-    """A native label fence can do without a domain that fails. A template or a slice's own pin cannot."""
-    if _try(board, option, domain, copies) or (option.workload.fence == "label" and not option.workload.set_a_slice):
+    """A native fence can do without a domain that fails, if no pod can enter it. A slice's own pin cannot."""
+    native = not option.workload.set_a_slice
+    if _try(board, option, domain, copies) or (native and option.workload.fence == "label"):
         return True
-    return _force(board, Claim(option, domain, option.domains.get(domain, []), copies))
+    names = option.domains.get(domain, [])
+    return _force(board, Claim(option, domain, names, copies)) or (native and not names)
 
 
 def _by_preference(board: Board, option: Option, roomiest: bool) -> list[str]:
@@ -119,7 +168,7 @@ def _widen(board: Board, found: list[Allocation]) -> list[Allocation]:
     spares = []
     for allocation in found:
         option, workload = allocation.option, allocation.option.workload
-        if not workload.set_a_slice and workload.fence != "none" and not workload.config.placement.domains:
+        if not workload.set_a_slice and workload.fence != "none" and not allocation.request.pinned:
             claimed = {claim.domain for claim in allocation.claims}
             spares.append([(option, domain) for domain in option.domains if domain not in claimed])
     for turn in zip_longest(*spares):

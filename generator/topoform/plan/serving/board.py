@@ -23,6 +23,12 @@ class Claim:
     """For each other entry, how many of its slices may share a node with this one."""
     _proved: dict[object, bool] = field(default_factory=dict)
 
+    @property
+    def left_out(self) -> set[str]:
+        """The nodes of its domain that it leaves to other entries."""
+        whole = self.option.domains.get(self.domain, ())
+        return set(whole).difference(self.nodes) if len(whole) > len(self.nodes) else set()
+
     def load(self, overlaps: Counter[Option]) -> list[tuple[Pods, int]]:
         """The worst case: every slice that could share a node with this claim lands wholly inside it."""
         slices = {self.option: self.copies} | {

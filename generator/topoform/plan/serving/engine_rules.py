@@ -1,6 +1,6 @@
 """What vLLM or SGLang would refuse at start-up, or in the handshake between prefill and decode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from topoform.model.errors import Key, Problem
 from topoform.model.finding import Finding
@@ -30,6 +30,16 @@ _OURS = {
     "use expertParallel": ("--ep-size", "--ep", "--expert-parallel-size"),
     "it would change the GPUs that a group needs": ("--prefill-context-parallel-size",),
 }
+_ROUTERS_OWN = {
+    "the Service and the probes rely on it": ("--host", "--port", "--prometheus-port"),
+    "it keeps each router to its own slice": (
+        "--selector",
+        "--prefill-selector",
+        "--decode-selector",
+        "--service-discovery-namespace",
+        "--service-discovery-port",
+    ),
+}
 _SAME_ON_BOTH = {
     "vllm": ("--dtype", "--kv-cache-dtype", "--attention-backend", "--speculative-config"),
     "sglang": ("--page-size", "--kv-cache-dtype", "--disaggregation-transfer-backend"),
@@ -43,6 +53,7 @@ def engine_problems(workload: Workload) -> Iterator[Problem]:
         yield from _parallelism(workload, role)
         yield from _arguments(workload, role)
         yield from _environment(workload, role)
+    yield from _clashing(workload.config.router.args, _ROUTERS_OWN, workload.key("router", "args"))
     for flag in _SAME_ON_BOTH[workload.config.engine]:
         if prefill.flag(flag) != decode.flag(flag):
             yield Problem(
@@ -110,17 +121,20 @@ def _parallelism(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
 
 def _arguments(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
     key = _where(workload, role, "args", bool(role.config.args))
-    for hint, flags in _OURS.items():
-        yield from (Problem(f"args may not set {flag}", hint, key) for flag in flags if role.flag(flag) is not None)
-    for arg in role.args:
-        if arg.startswith("--") and " " in arg.partition("=")[0]:
-            yield Problem(
-                f"{arg!r} would reach the engine as one argument", "give the flag and its value as two items", key
-            )
+    yield from _clashing(role.args, _OURS, key)
     if workload.config.engine == "sglang" and workload.major >= 1 and role.flag("--disable-cuda-graph") is not None:
         yield Problem("SGLang 1.0 removed --disable-cuda-graph", "remove it, or set an older `version`", key)
     if role.config.nodes > 1 and role.flag("--data-parallel-backend") == "ray":
         yield Problem("vLLM refuses the Ray data-parallel backend on several nodes", "remove the flag", key)
+
+
+def _clashing(args: Sequence[str], ours: Mapping[str, Sequence[str]], key: Key) -> Iterator[Problem]:
+    given = [arg.partition("=")[0].replace("_", "-") for arg in args]
+    for hint, flags in ours.items():
+        yield from (Problem(f"args may not set {flag}", hint, key) for flag in flags if flag in given)
+    for arg, flag in zip(args, given, strict=True):
+        if flag.startswith("--") and " " in flag:
+            yield Problem(f"{arg!r} would be passed as one argument", "give the flag and its value as two items", key)
 
 
 def _environment(workload: Workload, role: RoleSpec) -> Iterator[Problem]:

@@ -63,9 +63,11 @@ def shortfall(allocation: Allocation) -> Problem:
     option, workload = allocation.option, allocation.option.workload
     slices, level = workload.config.slices, option.level.name
     held = sum(claim.holds for claim in allocation.claims)
-    lost = sorted(set(workload.config.placement.domains) - {claim.domain for claim in allocation.claims if claim.holds})
+    pinned, lost = workload.config.placement.domains, _lost(allocation)
     if lost:
         cause = f"the pinned domain {brief(lost)} no longer holds its slice"
+    elif pinned and not workload.set_a_slice:
+        cause = f"placement.domains allows {count(len(pinned), 'domain')} for {count(slices, 'slice')}"
     elif workload.by_group:
         cause = f"the groups of {count(slices, 'slice')} are not sure to find room at {level}"
     else:
@@ -76,8 +78,8 @@ def shortfall(allocation: Allocation) -> Problem:
     message = f"{workload.name} does not fit: {cause}\n  needed: {_needed(option)}\n  exists: {_existing(option, lost)}"
     return Problem(
         message,
-        "; or ".join(_remedies(allocation, held, bool(lost))),
-        workload.key("placement", "domains") if lost else workload.key("slices"),
+        "; or ".join([*_other_places(allocation, held, bool(lost)), *_other_shapes(option, held)]),
+        workload.key("placement", "domains") if pinned else workload.key("slices"),
     )
 
 
@@ -95,11 +97,12 @@ def allocation_findings(allocation: Allocation) -> Iterator[Finding]:
     if option.transport.kind == "nvlink" and workload.queue:
         message = f"{workload.name}: Kueue admits a ComputeDomain claim only if its configuration maps the device class"
         yield Finding("kueue-dra", message, hint="map compute-domain-default-channel.nvidia.com in deviceClassMappings")
-    small = [claim.domain for claim in allocation.claims if not claim.holds]
-    if allocation.fits and (lost := set(workload.config.placement.domains) - {c.domain for c in allocation.claims}):
-        message = f"{workload.name}: {brief(lost)} can hold no slice, and is left out of the fence"
+    if allocation.fits and (lost := _lost(allocation)):
+        beside = " beside the other entries" if set(lost).intersection(holding_alone(option)) else ""
+        message = f"{workload.name}: {brief(lost)} can hold no slice{beside}, and gets no new pod"
         yield Finding("domain-lost", message, hint="if that is for good, take it out of placement.domains")
-    if allocation.fits and small:
+    small = [claim.domain for claim in allocation.claims if not claim.holds]
+    if allocation.fits and small and workload.fence == "none":
         message = f"{workload.name}: with `fence: none`, a slice can get stuck in {brief(small)}"
         yield Finding("unfenced", message, hint="remove `fence`, or use `fence: inline`")
     for claim in allocation.claims:
@@ -111,6 +114,11 @@ def allocation_findings(allocation: Allocation) -> Iterator[Finding]:
                 off,
                 f"{workload.name}: {claim.domain or 'the cluster'} holds no slice without the absent {{}}",
             )
+
+
+def _lost(allocation: Allocation) -> list[str]:
+    pinned = allocation.option.workload.config.placement.domains
+    return sorted(set(pinned) - {claim.domain for claim in allocation.claims if claim.holds})
 
 
 def _needed(option: Option) -> str:
@@ -136,23 +144,37 @@ def _existing(option: Option, first: list[str]) -> str:
     )
 
 
-def _remedies(allocation: Allocation, held: int, pinned: bool) -> Iterator[str]:
-    option, options = allocation.option, allocation.options
-    config, alone = option.workload.config, holding_alone(option)
-    if pinned and (spare := [domain for domain in alone if domain not in config.placement.domains]):
-        yield f"move the slice by editing placement.domains: there is room in {brief(spare)}"
-    elif len(alone) > held and not config.placement.domains and not option.workload.by_group:
+def _other_places(allocation: Allocation, held: int, lost: bool) -> Iterator[str]:
+    option, options, workload = allocation.option, allocation.request.options, allocation.option.workload
+    placement, slices, alone = workload.config.placement, workload.config.slices, holding_alone(option)
+    if allocation.spare and (lost or not workload.set_a_slice):
+        edit = "move the slice by editing" if lost else "add to"
+        yield f"{edit} placement.domains: there is room in {brief(allocation.spare)}"
+    elif len(alone) > held and not workload.by_group:
         yield (
             "shrink the other serving entries or give each its own nodeSelector: alone, "
             f"{count(len(alone), 'slice')} would fit"
         )
-    if 0 < held < config.slices:
-        yield f"set `slices: {held}`, which would fit"
-    for level in options.labeling.levels if config.placement.level != "auto" else ():
+    for claim in allocation.claims if workload.set_a_slice and not lost else ():
+        load = [(pods, claim.copies + slices - held) for pods in option.pods]
+        if not claim.overlaps and option.fits(claim.nodes, load):
+            domains = [*(one.domain for one in allocation.claims), *[claim.domain] * (slices - held)]
+            yield f"let slices share {claim.domain}, with `domains: [{', '.join(domains)}]`"
+            break
+    free_to_move = placement.level != "auto" and not placement.domains and workload.config.transport != "nvlink"
+    for level in options.labeling.levels if free_to_move else ():
         with suppress(InputError):
-            if level != option.level and len(holding_alone(options.at(level))) >= config.slices:
+            if level != option.level and len(holding_alone(options.at(level))) >= slices:
                 yield f"set `level: {level.name}`, which has room"
                 break
+
+
+def _other_shapes(option: Option, held: int) -> Iterator[str]:
+    if 0 < held < option.workload.config.slices:
+        yield f"set `slices: {held}`, which would fit"
+    for pods in option.pods:
+        if 0 < (most := max((node.gpus or 0 for node in pods.hosts.values()), default=0)) < pods.role.config.gpus:
+            yield f"give {pods.role.name} at most `gpus: {most}`, as no node has more, and raise its `nodes`"
     if any(role.surge for role in option.workload.roles):
         yield "set rollout.maxSurge to 0"
     if not held and len({pods.role.config.gpus for pods in option.pods}) > 1:

@@ -128,3 +128,5 @@ def _pod(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
             toleration.operator == "Equal" and not toleration.key
         ):
             yield Problem("Kubernetes refuses this toleration", "Exists takes no value, and Equal needs a key", key)
+        if toleration.toleration_seconds is not None and toleration.effect != "NoExecute":
+            yield Problem("Kubernetes refuses this toleration", "tolerationSeconds needs `effect: NoExecute`", key)
