@@ -16,7 +16,7 @@ from topoform.formats.yaml_edit import set_keys
 from topoform.formats.yaml_reader import read_yaml
 from topoform.formats.yaml_writer import dump
 from topoform.model.errors import InputError
-from topoform.model.hostlist import HostlistError, expand, fold
+from topoform.model.hostlist import HostlistError, brief, expand, fold
 from topoform.model.quantity import format_quantity, parse_quantity
 
 AWKWARD = [
@@ -178,3 +178,7 @@ def test_a_large_file_reads_like_a_small_one(tmp_path):
     (tmp_path / "big").write_bytes(b"line\n" * 1_000_000 + b"\xff")
     with pytest.raises(InputError, match="big:1000001: byte 0xff"):
         read_text(tmp_path / "big")
+
+
+def test_a_brief_list_keeps_some_of_a_first_name_that_is_too_long():
+    assert brief(["a" * 20, "b" * 20], width=10) == "a" * 10 + ",…"

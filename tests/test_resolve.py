@@ -5,6 +5,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.fabric import Fabric
 from tests.support.repo import node, node_list, racks, table
 from topoform.model.node import Node
 from topoform.resolve.places import settle_places
@@ -153,3 +154,33 @@ def test_a_default_gpu_count_is_not_given_to_a_listed_cpu_node(repo):
         {"nodes": {"gpus": 4}}, table=table(("a,b,c", "s", "l")), kubernetes=node_list([node("a"), node("b", gpus=0)])
     )
     assert [one.get("gpus") for one in repo.generate().topology()["nodes"]] == [8, None, 4]
+
+
+def test_a_node_that_only_a_later_source_places_joins_its_neighbours(repo):
+    def listed(name, leaf, clique):
+        layers = {f"topology.k8s.aws/network-node-layer-{n}": value for n, value in enumerate(("S", leaf), 1)}
+        return node(name, layers | {"nvidia.com/gpu.clique": clique})
+
+    nodes = [listed("a", "L1", "u.1"), listed("b", "L1", "u.1"), listed("c", "L1", "u.1"), listed("d", "L2", "u.2")]
+    repo.start(table=table(("a", "s", "l1", "rack1"), ("b", "s", "l1")), kubernetes=node_list(nodes)).generate()
+    places = [(one["path"], one["domain"]) for one in repo.topology()["nodes"]]
+    assert places == [*[(["s", "l1"], "rack1")] * 3, (["s", "L2"], "u.2")]
+    assert repo.findings("placed-by-neighbours")[0]["nodes"] == ["b", "c", "d"]
+
+
+def test_neither_a_pool_of_many_leaves_nor_another_fabric_lends_a_leaf(repo):
+    rows = table(("a", "s", "l1"), ("b", "s", "l2"))
+    repo.configure(sources={"t": {"provider": "table"}, "k": {"provider": "kubernetes", "levels": ["pool"]}})
+    repo.snapshot(t=rows, k=node_list([node(name, {"pool": "p"}) for name in "abc"]))
+    assert repo.generate().groups(0) == [["a", "b"], ["c"]]
+    repo.start(table=rows, infiniband=Fabric.of({"b": ["ST"], "c": ["ST"]}).dump())
+    assert repo.generate().groups(0) == [["a", "b"], ["c"]]
+
+
+def test_a_source_that_goes_on_to_the_host_does_not_disagree(repo):
+    prefix = "cloud.google.com/gce-topology-"
+    nodes = [
+        node(name, {f"{prefix}block": "x", f"{prefix}subblock": "y", f"{prefix}host": f"h{name}"}) for name in "abc"
+    ]
+    repo.start(table=table(("a,b", "w", "x", "y"), header="name,tier-2,tier-1,tier-0"), kubernetes=node_list(nodes))
+    assert (repo.generate().findings("disagreement"), repo.paths()["c"]) == ([], ["w", "x", "y"])

@@ -1,12 +1,14 @@
 """diff, show, the map, and drift of a Slurm file."""
 
+import os
 import shutil
 from xml.etree import ElementTree
 
 import pytest
 
 from tests.support.fabric import Fabric
-from tests.support.repo import Repo, entry, racks, table
+from tests.support.outside import run
+from tests.support.repo import COMMAND, Repo, entry, racks, table
 
 BLOCK = {"plugin": "topology/block"}
 
@@ -77,6 +79,7 @@ def test_an_absent_host_and_its_finding_come_and_go(repo):
         ({"kueue": {"queue": "other"}}, {"kueue-replaced"}),
         ({"kueue": {"chartVersion": "0.16.1"}}, {"kueue-chart-changed"}),
         ({"nodeLabels": {"delivery": "nfd"}}, {"node-delivery-changed"}),
+        ({"kueue": None}, {"kueue-replaced"}),
         ({"serving": None}, {"set-removed"}),
     ],
 )
@@ -152,3 +155,18 @@ def test_drift_compares_what_a_slurm_file_means(base):
     assert "differs in block:nvl0" in base.run("drift", "--slurm-file", installed, status=1).stdout
     installed.write_text("".join(reversed(text.splitlines(keepends=True))))
     assert "another order" in base.run("drift", "--slurm-file", installed, status=1).stdout
+
+
+def test_a_removed_cluster_keeps_running(base):
+    shutil.rmtree(base.root / "inventory/c")
+    assert (base.risks(), list(base.diff()["consumers"])) == ({"mass-loss"}, ["All"])
+
+
+def test_a_damaged_base_is_a_risk_and_does_not_block_its_repair(base):
+    (base.out / "topology.json").write_text("{")
+    assert base.commit().risks() == {"base-damaged"}
+
+
+def test_show_works_on_a_terminal_that_is_not_utf8(repo):
+    repo.start(table=table(*((f"{letter * 60}", "s", "l") for letter in "abcd")))
+    assert ",?" in run(*COMMAND, "-C", repo.root, "show", "c", env=os.environ | {"PYTHONIOENCODING": "latin-1"}).stdout

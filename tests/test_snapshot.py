@@ -134,3 +134,26 @@ def test_the_guard_counts_only_the_nodes_that_the_selector_takes(repo):
         kubernetes=listed(4, 40)
     )
     assert "3 of 4 nodes" in repo.refused("snapshot", "--from", repo.file("next", listed(1, 40)))
+
+
+def test_another_clusters_node_list_and_forgotten_names_need_force(repo):
+    repo.start(
+        table=table(*((f"n{n}", f"i-{n}", "l") for n in range(4)), header="name,id,tier-0"),
+        kubernetes=node_list("n[0-3]"),
+    )
+    assert "4 of 4 nodes would vanish" in repo.refused("snapshot", "--from", repo.file("other", node_list("x[0-3]")))
+    unnamed = repo.file("unnamed", table(("i-[0-3]", "l"), header="id,tier-0"))
+    assert "4 of 4 instances would lose their name" in repo.refused("snapshot", "--from", unnamed)
+    repo.configure(sources={"table": {"provider": "table"}})
+    repo.generate().commit().run("snapshot", "--from", unnamed, "--force")
+    assert "mass-rename" in repo.risks()
+
+
+def test_gke_nodes_that_are_replaced_on_other_hosts_are_no_change(repo):
+    def listed(names):
+        levels = [{"block": "b", "subblock": "s", "host": f"host-{name}"} for name in names]
+        labels = [{f"cloud.google.com/gce-topology-{key}": value for key, value in one.items()} for one in levels]
+        return node_list(list(map(node, names, labels)))
+
+    repo.start(kubernetes=listed("abcd")).snapshot(kubernetes=listed("axyz"))
+    assert list(repo.generate().paths()) == list("axyz")

@@ -120,3 +120,9 @@ def test_yaml_pages_and_single_nodes_read_like_one_json_list(repo):
 def test_a_bad_list_is_refused(repo, content, message):
     repo.configure(sources={"k": {"provider": "kubernetes"}})
     assert message in repo.refused("snapshot", "--from", repo.file("nodes", content))
+
+
+def test_a_domain_label_that_is_half_rolled_out_does_not_displace_the_platforms(repo):
+    key = "oci.oraclecloud.com/host.gpu_memory_fabric_id"
+    nodes = [node("a", {key: "f1", "nvidia.com/gpu.clique": "u.1"}), node("b", {key: "f1"})]
+    assert [one["domain"] for one in snapshot(repo.start(kubernetes=node_list(nodes)))["nodes"]] == ["f1", "f1"]

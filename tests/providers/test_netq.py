@@ -46,6 +46,7 @@ def test_nmx_names_join_the_graph_or_are_reported():
         ([GRAPH, GRAPH], "listed twice"),
         ([[tray("gpu1"), tray("gpu1")]], "listed twice"),
         ([[GRAPH[0] | {"nodes": []}]], "no device of the graph"),
+        ([[tray("gpu1"), tray("gpu1") | {"ID": "other"}]], "two compute nodes are named gpu1"),
         ([[]], "no cabled host"),
     ],
 )

@@ -1,9 +1,12 @@
+import json
+
 import pytest
 
 from tests.support.fakes.calls import ask, by_name, read, refusal
 from tests.support.fakes.rest import Nscale
 from tests.support.fakes.server import SECRET, domain_of
-from topoform.providers import Context, Node, ProviderError
+from topoform.providers import Context, Node, ProviderError, Reply
+from topoform.providers.registry import detect_provider
 
 TOPOLOGY = {"results": [{"instance_id": "a", "network_node_path": ["r", "s", "l"], "block_id": "b"}]}
 NAMES = [{"metadata": {"id": "a", "name": "gpu1"}}, {"metadata": {"id": "b", "name": "login"}}]
@@ -12,6 +15,7 @@ NAMES = [{"metadata": {"id": "a", "name": "gpu1"}}, {"metadata": {"id": "b", "na
 def test_the_topology_gives_paths_and_the_instance_list_names():
     assert read("nscale", TOPOLOGY, {"results": []}).nodes == [Node("", "a", ("r", "s", "l"), "b")]
     assert read("nscale", NAMES, TOPOLOGY).nodes == [Node("gpu1", "a", ("r", "s", "l"), "b"), Node("login", "b")]
+    assert {detect_provider(Reply("file", json.dumps(one))) for one in (NAMES, TOPOLOGY)} == {"nscale"}
 
 
 def test_duplicates_and_names_alone_are_refused():

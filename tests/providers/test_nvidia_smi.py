@@ -119,3 +119,10 @@ def test_over_ssh_one_dead_host_is_incomplete_and_all_dead_is_a_failure(tmp_path
     assert ["no route" in problem.message for problem in found.incomplete] == [True]
     with pytest.raises(ProviderError, match="no route"):
         fetch("nvidia-smi", ssh="gpu2")
+
+
+def test_init_says_why_no_host_has_a_domain(repo):
+    file = repo.file(
+        "smi.txt", "".join(f"gpu1: {line}\n" for line in TABLE.replace("Completed", "In Progress").splitlines())
+    )
+    assert "not ready" in repo.refused("init", "c", "--from", file)

@@ -16,6 +16,8 @@ class NodeChanges:
     moved: list[Pair] = field(default_factory=list)
     replaced: list[Pair] = field(default_factory=list)
     """Another machine under the same name, or in the same place. One that changed place is in `moved` too."""
+    renamed: list[Pair] = field(default_factory=list)
+    """The same instance under another name. These are also among the replaced, or the removed and added."""
     kept: list[Pair] = field(default_factory=list)
     """Every node that has the same name on both sides."""
 
@@ -33,6 +35,8 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
             changes.moved.append((earlier, node))
         if earlier.id and node.id and earlier.id != node.id:
             changes.replaced.append((earlier, node))
+    by_id = {node.id: key for key, node in before.items() if node.id}
+    changes.renamed = [(before[by_id[node.id]], node) for node in fresh if node.id in by_id]
     vacated: dict[object, list[Node]] = defaultdict(list)
     for node in reversed(before.values()):
         vacated[_place(node)].append(node)

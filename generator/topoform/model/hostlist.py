@@ -52,7 +52,7 @@ def fold(names: Iterable[str]) -> str:
 def brief(names: Iterable[str], width: int = 120) -> str:
     """A hostlist for a message, cut short if it is long."""
     text = fold(names)
-    return text if len(text) <= width else text[:width].rpartition(",")[0] + ",…"
+    return text if len(text) <= width else f"{text[:width].rpartition(',')[0] or text[:width]},…"
 
 
 def _ranges(numbers: list[str]) -> Iterator[str]:

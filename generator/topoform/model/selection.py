@@ -17,10 +17,10 @@ class Patterns:
         names = expand(",".join(patterns))
         self.literals = {name.lower(): name for name in names if "*" not in name}
         self._short = {host_key(name) for name in self.literals if "." in name}
-        wildcards = [translate(name.lower()) for name in names if "*" in name]
+        wildcards = [name.lower() for name in names if "*" in name]
         if len(wildcards) > _MAX_WILDCARDS:
             raise HostlistError(f"the patterns hold more than {_MAX_WILDCARDS:,} wildcards")
-        self._wildcards = re.compile("|".join(wildcards)) if wildcards else None
+        self._wildcards = re.compile("|".join(map(translate, wildcards))) if wildcards else None
 
     def matches(self, name: str) -> bool:
         full, short = name.lower(), host_key(name)

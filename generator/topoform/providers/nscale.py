@@ -47,7 +47,8 @@ class Instance(Struct):
 
 
 def detect(text: str) -> bool:
-    return has_key(text, "network_node_path") or (has_key(text, "metadata") and has_key(text, "organizationId"))
+    instances = has_key(text, "metadata") and (has_key(text, "organizationId") or text[:100].lstrip().startswith("["))
+    return instances or has_key(text, "network_node_path")
 
 
 def parse(replies: Sequence[Reply], options: NscaleOptions, context: Context) -> Discovery:

@@ -23,6 +23,7 @@ def _keys(prefix: str, *names: object) -> tuple[str, ...]:
 
 
 GKE_SUBBLOCK = "cloud.google.com/gce-topology-subblock"
+GKE_HOST = "cloud.google.com/gce-topology-host"
 PLATFORMS = (
     Platform(_keys("topology.k8s.aws/network-node-layer-", 1, 2, 3, 4), varies=True),
     Platform(_keys("cloud.google.com/gce-topology-", "block", "subblock", "host")),
@@ -59,10 +60,10 @@ def detect_platform(nodes: Sequence[Node]) -> Platform:
 
 
 def detect_domain_key(nodes: Sequence[Node]) -> str | None:
-    for key in DOMAIN_KEYS:
-        if any(known_value(node, key) for node in nodes):
-            return key
-    return GKE_SUBBLOCK if any(is_a4x(node) and known_value(node, GKE_SUBBLOCK) for node in nodes) else None
+    """The key that gives most nodes a domain, since another may be only half rolled out."""
+    covered = {key: sum(bool(known_value(node, key)) for node in nodes) for key in DOMAIN_KEYS}
+    covered[GKE_SUBBLOCK] = sum(is_a4x(node) and bool(known_value(node, GKE_SUBBLOCK)) for node in nodes)
+    return max(covered, key=covered.__getitem__) if any(covered.values()) else None
 
 
 def is_a4x(node: Node) -> bool:

@@ -61,7 +61,10 @@ def detect_provider(reply: Reply) -> str:
     for name in provider_names()[len(BUILT_IN) :]:
         if load_provider(name).detect(reply.text):
             return name
-    hint = f"give a tool's unchanged output, or name its provider with --provider: {', '.join(provider_names())}"
+    hint = (
+        "give a tool's unchanged output, or a table with a header such as name,id or name,tier-0; "
+        f"or name its provider with --provider: {', '.join(provider_names())}"
+    )
     raise bad_input("no provider recognises this file", hint, file=reply.name)
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model import labels
-from topoform.model.errors import InputError, bad_input
+from topoform.model.errors import InputError, Problem, bad_input
 from topoform.model.finding import Finding, about, ordered
 from topoform.model.node import Node
 from topoform.model.selection import Patterns
@@ -29,7 +29,9 @@ def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topolog
     keepers = [path for snapshot in snapshots.values() for path in snapshot.shared_names]
     places = settle_places(chosen, config.tiers, vanished, keepers)
     if not places.tiers and not any(node.domain for node in chosen):
-        raise _nothing_placed(chosen, bool(node_lists))
+        warnings = [one for snapshot in snapshots.values() for one in snapshot.findings if one.severity == "warning"]
+        causes = (Problem(one.message, one.hint, ("sources",)) for one in warnings if one.hint)
+        raise InputError(*_nothing_placed(chosen, bool(node_lists)).problems, *causes)
     findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]
     findings += [*places.findings, *selection_findings(chosen, others, config.nodes)]
     findings += _node_findings(places, config)
@@ -74,7 +76,7 @@ def _node_findings(places: Places, config: ClusterConfig) -> Iterator[Finding]:
 
 def _unnamed(joined: Sequence[Node], left_out: set[str]) -> list[Finding]:
     ids = [node.id or "" for node in joined if not node.name]
-    hint = "add a Node list, a Slurm node list, or a table of name and id as a source"
+    hint = "add a Node list, a Slurm node list, or a table of name and id as a source; or on AWS, set nameFrom"
     if len(ids) == len(joined):
         return [Finding("unnamed", "no source names any node, so instance ids stand in for all", hint=hint)]
     return about("unnamed", set(ids) - left_out, "no source names {}, so instance ids stand in", hint=hint)

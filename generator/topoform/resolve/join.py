@@ -7,11 +7,9 @@ from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
 from topoform.model.names import host_key
 from topoform.model.node import Node
+from topoform.resolve.spellings import Views, respell
 from topoform.snapshot.file import Snapshot
 from topoform.snapshot.vote import commonest
-
-Views = dict[str, Node]
-"""One machine, as each source sees it, in the order of the sources."""
 
 _KEYS: tuple[Callable[[Node], str | None], ...] = (
     lambda node: node.id,
@@ -31,7 +29,8 @@ def join(snapshots: Mapping[str, Snapshot]) -> tuple[Sequence[Node], list[Findin
         if any(views[name].path and not views[name].absent for name in fabrics.intersection(views)):
             for name in [name for name, node in views.items() if node.absent]:  # it is not off: it has moved
                 del views[name]
-    return [_merge(views, rosters) for views in machines], list(_disagreements(machines))
+    findings = [*_disagreements(machines), *respell(machines, list(snapshots), fabrics)]
+    return [_merge(views, rosters) for views in machines], findings
 
 
 def match(snapshots: Mapping[str, Snapshot]) -> list[Views]:
@@ -85,8 +84,8 @@ def _disagreements(machines: Sequence[Views]) -> Iterator[Finding]:
         differing = {
             "instance id": [(a, b) for a, b in both if a.id and b.id and a.id != b.id],
             "GPU count": [(a, b) for a, b in both if a.gpus and b.gpus and a.gpus != b.gpus],
-            "leaf": _regrouped(both, lambda node: "/".join(node.path)),
-            "NVLink domain": _regrouped(both, lambda node: node.domain or ""),
+            "leaf": _regrouped(both, _leaf),
+            "NVLink domain": _regrouped(both, lambda node, _: node.domain or ""),
         }
         for fact, nodes in differing.items():
             if names := tuple(sorted(a.name or b.name or a.id or "" for a, b in nodes)):
@@ -94,9 +93,15 @@ def _disagreements(machines: Sequence[Views]) -> Iterator[Finding]:
                 yield Finding("disagreement", message, names, hint=f"{first} wins, as it is listed first; refresh both")
 
 
-def _regrouped(both: Sequence[tuple[Node, Node]], group: Callable[[Node], str]) -> list[tuple[Node, Node]]:
+def _leaf(node: Node, other: Node) -> str:
+    """A source may go on below the other's leaf, as GKE does to the host."""
+    finer = other.path and other.path[-1] and other.path[-1] in node.path[:-1] and other.path[-1] != node.path[-1]
+    return "/".join(node.path[: node.path.index(other.path[-1]) + 1] if finer else node.path)
+
+
+def _regrouped(both: Sequence[tuple[Node, Node]], group: Callable[[Node, Node], str]) -> list[tuple[Node, Node]]:
     """Sources may spell a group differently, so a node disagrees only if it parts from most of its group."""
-    known = [(group(a), group(b), (a, b)) for a, b in both if group(a) and group(b)]
+    known = [(one, other, (a, b)) for a, b in both if (one := group(a, b)) and (other := group(b, a))]
     forward: dict[str, list[str]] = defaultdict(list)
     backward: dict[str, list[str]] = defaultdict(list)
     for one, other, _ in known:

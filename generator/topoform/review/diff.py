@@ -20,6 +20,8 @@ from topoform.workspace.build import Build, build
 from topoform.workspace.output import MANIFEST
 from topoform.workspace.repository import Repository
 
+_ORPHANED = {"All": "keep what was applied, model servers too; nothing syncs it any more"}
+
 
 class Change(Struct, frozen=True):
     name: str
@@ -74,8 +76,7 @@ def diff(repository: Repository, names: Sequence[str], ref: str) -> list[Cluster
 def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
     rendered = {artifact.path: artifact.data for artifact in built.artifacts} if built else {}
     max_change = (built.plan.config.guard if built else Guard()).max_change
-    old = read_state(base.read(cluster, topology_json.FILE), f"{base.ref}:output/{cluster}")
-    new = read_state(rendered.get(topology_json.FILE), cluster)
+    old, new = read_state(base.read(cluster, topology_json.FILE)), read_state(rendered.get(topology_json.FILE))
     if built:
         add_switches(new, built.plan)
     owned = (base.read(cluster, MANIFEST) or b"").decode(errors="replace").splitlines()
@@ -89,7 +90,7 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
     before, after = set(old.findings), set(new.findings)
     return ClusterDiff(
         cluster=cluster,
-        status="new" if not old.nodes else "removed" if not new.nodes else "changed" if files else "unchanged",
+        status="removed" if not built else "new" if not old.nodes else "changed" if files else "unchanged",
         risks=list(find_risks(old, new, nodes, restarts, max_change)),
         nodes=_node_diff(nodes),
         switches=_names(old.switches, new.switches),
@@ -97,7 +98,7 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
         new_findings=[finding for finding in new.findings if finding not in before],
         gone_findings=[finding for finding in old.findings if finding not in after],
         capacity={"before": old.capacity, "after": new.capacity},
-        consumers=dict(effects(old.plan, new.plan, files, restarts)),
+        consumers=dict(effects(old.plan, new.plan, files, restarts)) if built else _ORPHANED,
         files=files,
         unpinned=new.plan.unpinned,
     )

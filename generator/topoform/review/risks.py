@@ -21,12 +21,19 @@ class Risk(Struct, frozen=True):
 def find_risks(
     old: State, new: State, nodes: NodeChanges, restarts: Sequence[str], max_change: float
 ) -> Iterator[Risk]:
+    if old.damaged:
+        yield Risk("base-damaged", "the base's topology.json cannot be read, so no other risk can be found")
     lost = len(nodes.removed) + sum(after.absent and not before.absent for before, after in nodes.kept)
     moved = sum(bool(before.path or before.domain) for before, _ in nodes.moved)
     if is_mass_change(lost + moved, len(old.nodes), max_change):
         code = "mass-loss" if lost >= moved else "mass-movement"
         yield Risk(code, f"of {count(len(old.nodes), 'node')}, {lost:,} are lost and {moved:,} move")
-    if old.nodes and new.nodes and old.plan.tiers != new.plan.tiers:
+    if not new.nodes:  # a cluster that is removed keeps all that was applied to it
+        return
+    if is_mass_change(len(nodes.renamed), len(old.nodes), max_change):
+        names = (brief(pair[side].name for pair in nodes.renamed) for side in (0, 1))
+        yield Risk("mass-rename", f"{len(nodes.renamed):,} instances change their names, from {' to '.join(names)}")
+    if old.nodes and old.plan.tiers != new.plan.tiers:
         yield Risk(
             "tiers-changed",
             f"the number of tiers goes from {old.plan.tiers} to {new.plan.tiers}, which changes what tier-N means",
@@ -34,7 +41,7 @@ def find_risks(
     yield from dict.fromkeys(_slurm(old.plan, new.plan))
     yield from _deepened(old.plan.slinky, new)
     yield from _delivery(old.plan, new.plan)
-    if old.plan.kueue and new.nodes:
+    if old.plan.kueue:
         yield from _kueue(old.plan.kueue, new.plan.kueue)
     yield from _slices(old, new)
     yield from _shortfalls(old, new)
@@ -98,7 +105,8 @@ def _delivery(old: Decisions, new: Decisions) -> Iterator[Risk]:
 def _kueue(old: Kueue, new: Kueue | None) -> Iterator[Risk]:
     refused = "which is immutable: the API server will refuse the update until the object is deleted"
     if new is None:
-        yield from [Risk("kueue-replaced", "Kueue's queues are deleted")] if old.delivery == "objects" else []
+        left = "the chart's queue stays behind, and its flavor matches no Node if it selects our labels"
+        yield Risk("kueue-replaced", "Kueue's queues are deleted" if old.delivery == "objects" else left)
         return
     if (old.delivery, old.queue) != (new.delivery, new.queue):
         yield Risk(

@@ -8,8 +8,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from topoform.engines import topology_json
-from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.node import Node
 from topoform.plan import Plan
@@ -72,6 +70,7 @@ class State:
     nodes: Sequence[Node] = ()
     findings: Sequence[Finding] = ()
     plan: Decisions = field(default_factory=Decisions)
+    damaged: bool = False
 
     @cached_property
     def switches(self) -> set[str]:
@@ -100,13 +99,11 @@ def add_switches(state: State, plan: Plan) -> None:
             layouts[one.name].switches = frozenset(switch.path[-1] for switch in one.switches)
 
 
-def read_state(data: bytes | None, where: str) -> State:
+def read_state(data: bytes | None) -> State:
     if data is None:
         return State()
     try:
         file = msgspec.json.decode(data, type=_File)
-    except (ValueError, RecursionError) as error:
-        raise bad_input(
-            f"cannot be read: {error}", "choose another --base", file=f"{where}/{topology_json.FILE}"
-        ) from None
+    except (ValueError, RecursionError):  # the change under review may be the one that repairs it
+        return State(damaged=True)
     return State(file.nodes, file.findings, file.plan)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from topoform.inventory.cluster import ClusterConfig
-from topoform.model.changes import compare_nodes
+from topoform.model.changes import NodeChanges, compare_nodes
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
 from topoform.model.node import Node
+from topoform.providers.platforms import GKE_HOST
 
 _HINT = "the earlier snapshot is kept; if the change is real, run again with --force"
 
@@ -17,11 +20,12 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], config: ClusterConfig
         old, new = ([node for node in nodes if node.matches(selector)] for nodes in (old, new))
     if not selection.takes_all and any(selection.takes(node.name, node.id) for node in old):
         old, new = ([node for node in nodes if selection.takes(node.name, node.id)] for nodes in (old, new))
-    changes = compare_nodes(old, new)
-    changed = [
-        node.name or node.id or ""
-        for node in (*changes.removed, *(a for a, b in changes.moved if _lost_its_place(a, b)))
-    ]
+    changes = compare_nodes(*([_without_host(node) for node in nodes] for nodes in (old, new)))
+    _check_names(changes, len(old), max_change)
+    # Nodes with no place cannot show that they were replaced in it. If most are, it may be another cluster.
+    unknown = [before for before, after in changes.replaced if before.name != after.name and not _is_placed(before)]
+    gone = [*changes.removed, *(unknown if len(unknown) * 2 > len(old) else ())]
+    changed = [node.name or node.id or "" for node in (*gone, *(a for a, b in changes.moved if _lost_its_place(a, b)))]
     if is_mass_change(len(changed), len(old), max_change):
         message = (
             f"{len(changed):,} of {len(old):,} nodes would vanish or move, "
@@ -35,6 +39,28 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], config: ClusterConfig
 
 def is_mass_change(changed: int, total: int, max_change: float) -> bool:
     return changed > 2 and changed > total * max_change
+
+
+def _check_names(changes: NodeChanges, total: int, max_change: float) -> None:
+    """A cloud gives names and addresses in a reply of their own, which is easy to leave out."""
+    lost = [
+        before.name or before.id or ""
+        for before, after in (*changes.renamed, *changes.kept)
+        if not after.name and (before.name or (before.address and not after.address))
+    ]
+    if is_mass_change(len(lost), total, max_change):
+        message = f"{len(lost):,} of {total:,} instances would lose their name or address: {brief(lost)}"
+        raise bad_input(message, f"give the list of instances too; {_HINT}", key=("guard", "maxChange"))
+
+
+def _is_placed(node: Node) -> bool:
+    return bool(node.path or node.domain)
+
+
+def _without_host(node: Node) -> Node:
+    """GKE's last level is the physical host, which every new VM has afresh."""
+    on_host = node.labels and node.path and node.labels.get(GKE_HOST) == node.path[-1]
+    return replace(node, path=node.path[:-1]) if on_host else node
 
 
 def _lost_its_place(before: Node, after: Node) -> bool:

@@ -36,6 +36,7 @@ def detect(text: str) -> bool:
 def parse(replies: Sequence[Reply], options: NetqOptions, context: Context) -> Discovery:
     fabric, trays = Fabric(), Once[Node]("compute node")
     unnamed = []
+    ids: dict[str, str] = {}
     for document, file in FORMAT.documents(replies):
         items = document if isinstance(document, list) else [document]
         if items and _is_graph(items[0]):
@@ -44,6 +45,8 @@ def parse(replies: Sequence[Reply], options: NetqOptions, context: Context) -> D
             continue
         for tray in FORMAT.read(items, list[ComputeNode], file):
             if tray.name and is_node_name(tray.name):
+                if ids.setdefault(host_key(tray.name), tray.id) != tray.id:
+                    raise bad_input(f"two compute nodes are named {tray.name}", _RENAME_HINT, file=file)
                 trays.add(host_key(tray.name), _node(tray, tray.name), file)
             else:
                 unnamed.append(tray.id)

@@ -1,0 +1,71 @@
+"""Sources may spell a switch or domain differently. A node that only a later one places is named as its neighbours."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from topoform.model.finding import Finding, about
+from topoform.model.node import Node
+from topoform.model.topology import Path
+
+Views = dict[str, Node]
+"""One machine, as each source sees it, in the order of the sources."""
+_Name = TypeVar("_Name", str, Path)
+
+
+def respell(machines: Sequence[Views], sources: Sequence[str], fabrics: Collection[str]) -> Iterator[Finding]:
+    """Changes the views of such nodes in place. Each of `fabrics` is a network of its own, and keeps its paths."""
+    for source in sources[1:]:
+        seen = [views for views in machines if source in views]
+        changed = [*(() if source in fabrics else _respell_paths(seen, source)), *_respell_domains(seen, source)]
+        names = {
+            next(filter(None, (node.name for node in views.values())), views[source].id or "") for views in changed
+        }
+        message = f"only {source} gives the path or domain of {{}}; we spell it as for the neighbours"
+        yield from about("placed-by-neighbours", names, message, "note")
+
+
+def _respell_paths(machines: Sequence[Views], source: str) -> Iterator[Views]:
+    placed = [(next(n for n in views.values() if n.path), views) for views in machines if views[source].path]
+    alone = [views for first, views in placed if first is views[source]]
+    if not alone or len(alone) == len(placed):
+        return
+    both = Counter((views[source].path, first.path) for first, views in placed if first is not views[source])
+    known = _agreed(pair for paths, number in both.items() for pair in [*_same_switches(*paths)] * number)
+    deepest = max(len(first) for _, first in both)
+    for views in alone:
+        path = views[source].path
+        depth = max((depth for depth in range(1, len(path) + 1) if path[:depth] in known), default=0)
+        if depth and (new := (*known[path[:depth]], *path[depth:])[:deepest]) != path[:deepest]:
+            views[source] = replace(views[source], path=new)
+            yield views
+
+
+def _same_switches(later: Path, first: Path) -> Iterator[tuple[Path, Path]]:
+    """The prefixes of one node's two paths that mean the same switch. One source may have a tier more at either end."""
+    offsets = (first.index(name) - depth for depth, name in enumerate(later) if name and name in first)
+    offset = next(offsets, len(first) - len(later))
+    for depth in range(max(1, 1 - offset), min(len(later), len(first) - offset) + 1):
+        if later[depth - 1]:
+            yield later[:depth], first[: depth + offset]
+
+
+def _respell_domains(machines: Sequence[Views], source: str) -> Iterator[Views]:
+    placed = [(next(n for n in views.values() if n.domain), views) for views in machines if views[source].domain]
+    alone = [views for first, views in placed if first is views[source]]
+    both = ((views[source], first) for first, views in placed if alone and first is not views[source])
+    known = _agreed((later.domain or "", first.domain or "") for later, first in both)
+    for views in alone:
+        if (domain := views[source].domain or "") != known.get(domain, domain):
+            views[source] = replace(views[source], domain=known[domain], sub_domain=None)
+            yield views
+
+
+def _agreed(pairs: Iterable[tuple[_Name, _Name]]) -> dict[_Name, _Name]:
+    """For each first name, the second that over two thirds of its nodes have. A wider group, as a pool is, has none."""
+    votes: dict[_Name, Counter[_Name]] = defaultdict(Counter)
+    for name, other in pairs:
+        votes[name][other] += 1
+    return {name: one for name, own in votes.items() for one, number in own.items() if number * 3 > own.total() * 2}
