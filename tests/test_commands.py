@@ -146,6 +146,9 @@ def test_init_github_takes_a_runner(repo):
     repo.run("init", "--github", "--runner", "self-hosted", "--runner", "fabric")
     workflow = yaml.safe_load((repo.root / ".github/workflows/topology-refresh.yaml").read_text())
     assert (workflow["permissions"], workflow["jobs"]["refresh"]["runs-on"]) == ({}, ["self-hosted", "fabric"])
+    repo.file("Makefile", "all:\n")
+    warnings = repo.run("init", "--github", "--runner", "other").stderr
+    assert ("--runner changed nothing" in warnings, "add that target" in warnings) == (True, True)
     repo.run("init", "--github", "--runner", "${{ secrets.X }}", status=2)
 
 

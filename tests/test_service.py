@@ -117,6 +117,7 @@ def test_the_test_provider_simulates_errors_and_pending(server):
         (named("azure"), None, "unsupported provider azure"),
         (named("test", generateResponseCode=200), None, "generateResponseCode"),
         (named("test", modelFileName="../config.yaml"), None, "modelFileName"),
+        (named("test", modelFileName="x" * 300), None, "modelFileName"),
         (named("infiniband-bm", ssh="host"), None, "ssh"),
         (named("aws", url="http://127.0.0.1:1"), None, "no parameter url"),
         (named("netq", apiUrl="http://127.0.0.1:1"), None, "server's credentials"),

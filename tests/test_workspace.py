@@ -139,3 +139,24 @@ def test_output_does_not_depend_on_the_process(built):
             check=True,
         )
         assert built.files() == files
+
+
+def test_an_overlay_that_builds_on_another_cluster_is_reported(repo):
+    repo.run("init", "a", "--from", repo.file("racks.csv", racks(2)))
+    assert "builds on" not in repo.run("generate").stderr
+    for folder in ("inventory", "overlays"):
+        (repo.root / folder / "a").rename(repo.root / folder / "c")
+    assert "overlays/c builds on output/a" in repo.run("generate").stderr
+
+
+def test_a_cluster_folder_that_cannot_be_listed_stays_in_the_fleet(repo, monkeypatch):
+    repo.start({"gitops": {"repo": "https://git.example.com/fleet.git"}}, table=racks(2)).generate()
+    before, listing = repo.files(repo.root / "output"), Path.iterdir
+
+    def iterdir(path):
+        if path.name == "c":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return listing(path)
+
+    monkeypatch.setattr(Path, "iterdir", iterdir)
+    assert repo.generate().files(repo.root / "output") == before

@@ -70,7 +70,7 @@ def init(
         for path in started.written:
             say(f"wrote {path}")
     if github:
-        _init_github(labels or ["ubuntu-latest"])
+        _init_github(labels)
     if cluster and started and started.topology:
         report_findings(cluster, started.topology.findings, repository().folder(cluster) / "snapshots")
         say(f"{cluster}: {started.topology.description}\nNext: topoform generate")
@@ -84,12 +84,18 @@ def _init_github(runners: list[str]) -> None:
     from topoform.workspace import scaffold
     from topoform.workspace.init import write_new
 
-    files = scaffold.github_files(runners) | {"Makefile": scaffold.template("Makefile.txt")}
+    files = scaffold.github_files(runners or ["ubuntu-latest"]) | {"Makefile": scaffold.template("Makefile.txt")}
     written = write_new(repository(), files)
     for path in (repository().root / name for name in files):
         say(f"wrote {path}" if path in written else f"kept {path}")
     if repository().root / scaffold.REQUIREMENTS in written and not scaffold.requirement():
         tell("warning", f"say in {scaffold.REQUIREMENTS} where the workflows get Topoform")
+    if runners and repository().root / scaffold.REFRESH not in written:
+        tell("warning", f"--runner changed nothing; edit runs-on in {scaffold.REFRESH}")
+    if not re.search(rb"^generate\b", (repository().root / "Makefile").read_bytes(), re.MULTILINE):
+        tell(
+            "warning", "the workflows run `make generate`; add that target to the Makefile, to run `topoform generate`"
+        )
 
 
 @click.command(short_help="Refresh snapshots, live or from saved output.")

@@ -22,6 +22,7 @@ from topoform.providers.registry import load_provider
 from topoform.service.job import PROVIDERS
 from topoform.service.params import ENGINES, Lenient
 
+_MAX_FILE_NAME = 240  # bytes, which leaves room for a staging suffix
 _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
 _SPAN = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)(ns|us|µs|ms|s|m|h)")
 
@@ -125,7 +126,8 @@ def inside(folder: Path, path: str) -> Path | None:
         target = (folder / path).resolve()
     except (OSError, ValueError, RuntimeError):
         return None
-    return target if folder.resolve() in target.parents else None
+    usable = all(len(os.fsencode(part)) < _MAX_FILE_NAME for part in target.parts)
+    return target if usable and folder.resolve() in target.parents else None
 
 
 def _credentials(path: str) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """Renders clusters into output/, each by itself, so that a broken one hides no other."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -65,11 +67,19 @@ def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
             changes = sync(repository.output(name), built.artifacts, check)
     except TopoformError as error:
         return Outcome(name, error=error)
-    plan, findings = built.plan, list(built.plan.findings)
-    if plan.config.gitops and not (repository.root / "overlays" / name).is_dir():
-        hint = f"make a kustomization.yaml there, with the resource ../../output/{name}"
-        findings.append(Finding("no-overlay", f"gitops/ syncs overlays/{name}, which does not exist", hint=hint))
+    plan = built.plan
+    findings = [*plan.findings, *_overlay_findings(repository, name, synced=bool(plan.config.gitops))]
     return Outcome(name, changes, plan.topology.description, findings, plan.config.gitops)
+
+
+def _overlay_findings(repository: Repository, name: str, synced: bool) -> Iterator[Finding]:
+    folder, hint = repository.root / "overlays" / name, f"give its kustomization.yaml the resource ../../output/{name}"
+    if synced and not folder.is_dir():
+        yield Finding("no-overlay", f"gitops/ syncs overlays/{name}, which does not exist", hint=hint)
+    with suppress(OSError):  # the overlay is the user's own, and may be spelled in another way
+        bases = re.findall(r"\.\./output/([\w.-]+)", (folder / "kustomization.yaml").read_text(errors="replace"))
+        if bases and name not in bases:  # as after a cluster is renamed or copied
+            yield Finding("wrong-overlay", f"overlays/{name} builds on output/{bases[0]}", hint=hint)
 
 
 def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) -> Iterator[Outcome]:

@@ -130,9 +130,8 @@ def _assign(
     """Each source to refresh, with its files. A live one has none."""
     if not replies:
         if not (live := [name for name in names if _is_live(inventory, name)]):
-            raise bad_input(
-                f"{' and '.join(names)} cannot be asked live", "give a file with --from", file=inventory.file
-            )
+            hint = "give a file with --from; the refresh workflow passes over a cluster with a file .no-refresh"
+            raise bad_input(f"{' and '.join(names)} cannot be asked live", hint, file=inventory.file)
         for name in names:
             if name not in live:
                 progress(f"{name} is not live, so its snapshot stays as it is")

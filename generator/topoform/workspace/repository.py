@@ -32,15 +32,9 @@ class Repository:
 
     def clusters(self) -> list[str]:
         """Every folder of inventory/ that looks like a cluster, so that a misnamed cluster.yaml is an error."""
-        signs = ("*/cluster.y*ml", "*/snapshots")
-        return sorted(
-            {
-                path.parent.name
-                for sign in signs
-                for path in (self.root / "inventory").glob(sign)
-                if path.parent.name[0] != "."
-            }
-        )
+        inventory = self.root / "inventory"
+        folders = [path for path in inventory.iterdir() if path.name[0] != "."] if inventory.is_dir() else []
+        return sorted(path.name for path in folders if path.is_dir() and _may_be_cluster(path))
 
     def choose(self, names: Sequence[str]) -> list[str]:
         """The clusters that `names` asks for: by default, all."""
@@ -69,3 +63,10 @@ def check_cluster_name(name: str, file: str | None = None) -> None:
     if not _NAME.fullmatch(name):
         hint = "use at most 63 letters, digits, dashes, dots and underscores, and start with a letter or digit"
         raise bad_input(f"{name!r} cannot be the name of a cluster", hint, file=file)
+
+
+def _may_be_cluster(folder: Path) -> bool:
+    try:
+        return any(path.name in ("cluster.yaml", "cluster.yml", "snapshots") for path in folder.iterdir())
+    except PermissionError:  # it must fail the build, not drop out of the fleet
+        return True

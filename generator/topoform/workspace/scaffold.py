@@ -7,6 +7,7 @@ from typing import Any
 
 from topoform.formats.yaml_writer import dump, inline, scalar
 
+REFRESH = ".github/workflows/topology-refresh.yaml"
 REQUIREMENTS = ".github/topoform-requirements.txt"
 
 
@@ -51,9 +52,7 @@ def github_files(runners: Sequence[str]) -> dict[str, str]:
     runner = scalar(runners[0]) if len(runners) == 1 else inline(list(runners))
     return {
         ".github/workflows/topology-review.yaml": template("topology-review.yaml"),
-        ".github/workflows/topology-refresh.yaml": template("topology-refresh.yaml").replace(
-            "runs-on: RUNNER", f"runs-on: {runner}"
-        ),
+        REFRESH: template("topology-refresh.yaml").replace("runs-on: RUNNER", f"runs-on: {runner}"),
         REQUIREMENTS: f"# Where the workflows get Topoform, as in: topoform[all] @ git+https://HOST/topoform.git@COMMIT\n{requirement()}",
     }
 
