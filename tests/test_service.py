@@ -140,6 +140,17 @@ def test_what_cannot_be_honoured_is_a_400_that_names_it(server, provider, engine
     assert (reply.status_code, word in reply.text, "hunter2" in reply.text) == (400, True, False)
 
 
+def test_what_topograph_passes_over_is_accepted_and_a_refusal_is_logged(server):
+    assert server.ask(model(), named("slurm", plugin="topology/tree", blockSizes=[4, 8])).status_code == 200
+    topologies = {"z": {"plugin": "topology/tree"}, "a": {"plugin": "topology/flat", "partition": "empty"}}
+    first, _ = yaml.safe_load(server.ask(model(), named("slurm", topologies=topologies)).text)
+    assert first == {"topology": "a", "cluster_default": True, "flat": True}
+    body = {"provider": named("gcp", serviceAccountKeysSecret="keys"), "engine": named("graph")}
+    assert read_job(json.dumps(body).encode(), SITE).source == "gcp"
+    server.post(None, named("slurm", reconfigure=True))
+    assert "400 b'reconfigure is not allowed" in server.log.read_text()
+
+
 def test_bodies_that_are_broken_or_huge(server):
     bodies = [b"{", b"[1]", b"\xff", b"[" * 100_000, b'{"nodes": [{"instances": {"a": "x y"}}]}', b" " * (17 << 20)]
     assert [server.http.post("/v1/generate", content=body).status_code for body in bodies] == [400] * 5 + [413]

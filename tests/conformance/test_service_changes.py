@@ -46,13 +46,13 @@ def test_k8s_labels_the_nodes_and_creates_none(kube, server):
     assert server.ask(SMALL, named("k8s", acceleratorDomainSourceLabel="rack"), NODES).text == "OK\n"
     labels = {name: one["metadata"]["labels"] for name, one in kube.nodes().items()}
     assert {
-        name: (own["fabric.topograph.run/tier-0"], own["accelerator.topograph.run/domain"])
+        name: (own["fabric.topograph.run/tier-0"], own.get("accelerator.topograph.run/domain"))
         for name, own in labels.items()
-    } == {"a": ("S2", "own"), "b": ("S2", "nvl2"), "c": ("S3", "nvl3")}
+    } == {"a": ("S2", None), "b": ("S2", "nvl2"), "c": ("S3", "nvl3")}
     assert "fabric.topograph.run/tier-7" not in labels["a"]
 
 
-def test_slinky_updates_its_key_of_the_config_map_under_the_pods_names(kube, server):
+def test_slinky_updates_its_key_of_the_config_map_under_the_pods_names(kube, server, tmp_path):
     kube.apply(
         [
             {
@@ -83,6 +83,9 @@ def test_slinky_updates_its_key_of_the_config_map_under_the_pods_names(kube, ser
         ["SwitchName=S2 Nodes=gpu-0", "SwitchName=S3 Nodes=gpu-1"],
     )
     assert kube.nodes()["c"]["metadata"]["annotations"] == {"topology.slinky.slurm.net/spec": "default:S1:S3"}
+    (folder := tmp_path / "read-only").mkdir()
+    with serving(folder, "--models", sample("topograph-models"), "--kubeconfig", kube.kubeconfig) as reader:
+        assert "SwitchName=S3 Nodes=gpu-1" in reader.ask(SMALL, named("slinky", **params), NODES).text
 
 
 def test_nfd_publishes_features_and_groups_and_cleans_up(kube, server):

@@ -90,6 +90,8 @@ class Service:
                 response = _reply(Answer(400, f"{error}\n"))
             except HTTPException as error:
                 response = PlainTextResponse(f"{error.detail}\n", error.status_code, error.headers)
+            if response.status_code >= 400 and request.method == "POST":  # a trigger's curl would never show it
+                log.warning("%s: %d %r", request.scope["path"], response.status_code, bytes(response.body[:500]))
             self.http_time.labels(request.method, request.scope["path"], response.status_code).observe(
                 time.monotonic() - start
             )

@@ -34,7 +34,8 @@ def _source_problems(job: Job, site: Site) -> Iterator[Problem]:
     reads_model = params.file and (params.generate_response_code, params.topology_response_code) == (202, 200)
     if reads_model and not (models and inside(models, params.file or "")):
         yield Problem(
-            "modelFileName must name a file in the server's folder of models", "start the server with --models DIR"
+            "modelFileName must name a file in the server's folder of models",
+            "give just the file's name" if models else "start the server with --models DIR",
         )
     if accelerator.source == "kubernetes-label" and (
         not accelerator.kubernetes_label or job.provider_name == "infiniband-bm"

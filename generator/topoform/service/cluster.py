@@ -41,6 +41,10 @@ def plan_with(topology: Topology, **sections: Any) -> Plan:
 
 def k8s(params: K8sParams, topology: Topology, site: Site, received: int) -> str:
     section = labels_section(params)
+    if key := params.accelerator_domain_source_label:  # where another component's label says it, ours does not
+        topology = topology.with_nodes(
+            structs.replace(node, domain=None, sub_domain=None) if node.label(key) else node for node in topology.nodes
+        )
     plan = plan_with(topology, node_labels=section)
     if not plan.nodes or not plan.nodes.marks:
         raise bad_input(
@@ -68,15 +72,15 @@ def k8s(params: K8sParams, topology: Topology, site: Site, received: int) -> str
 
 
 def slinky(params: SlinkyParams, topology: Topology, site: Site, received: int) -> str:
-    looks = site.permissions.kubernetes or any(one.pod_selector for one in params.topologies.values())
-    kube = connect(site) if looks else None
+    given = site.permissions.kubernetes or site.permissions.kubeconfig
+    kube = connect(site) if given or any(one.pod_selector for one in params.topologies.values()) else None
     members = {}
     if kube:
         topology = _as_workers(topology, _workers(kube, params.namespace, params.pod_selector))
         members = {
             name: _members(kube, params.namespace, name, one.pod_selector)
             for name, one in params.topologies.items()
-            if one.pod_selector
+            if one.pod_selector and one.lists_nodes
         }
     text, specs = _slinky_file(params, slurm_section(params, site.config.slurm_version, members), topology)
     data = {} if params.config_update_mode == "none" else {params.topology_config_path: text}

@@ -25,7 +25,9 @@ _OURS = re.compile(r'(?im)^(SwitchName=|BlockName=|- topology:)|"instances"')
 
 def slurm(params: SlurmParams, topology: Topology, site: Site, received: int) -> str:
     members = {
-        name: _partition(one.partition) for name, one in params.topologies.items() if one.partition and not one.nodes
+        name: _partition(one.partition)
+        for name, one in params.topologies.items()
+        if one.partition and one.lists_nodes and not one.nodes
     }
     plan = plan_slurm(slurm_section(params, site.config.slurm_version, members), topology)
     log_findings(plan.findings)

@@ -24,20 +24,21 @@ _SIMULATION = (
     "errorMessage",
     "modelFileName",
 )
+_SIMULATED = ("aws", "gcp", "oci", "nebius", "nscale", "lambdai", "dsx")
 # Topograph's name for a provider: ours, and the parameters that it takes besides trimTiers.
 PROVIDERS: dict[str, tuple[str, tuple[str, ...]]] = {
     "aws": ("aws", ()),
-    "gcp": ("gcp", ("project_id",)),
+    "gcp": ("gcp", ("project_id", "workloadIdentityFederation", "serviceAccountKeysSecret")),
     "oci": ("oci", ()),
     "nebius": ("nebius", ()),
     "nscale": ("nscale", ("radarApiUrl", "instanceApiUrl")),
     "lambdai": ("lambda", ("url",)),
-    "netq": ("netq", ("apiUrl",)),
+    "netq": ("netq", ("apiUrl", "opid")),
     "dra": ("dra", ("accelerator", "nodeSelector")),
     "infiniband-bm": ("infiniband", ("accelerator",)),
     "infiniband-k8s": ("infiniband", ("accelerator", "nodeSelector")),
     "test": ("test", _SIMULATION),
-    **{f"{cloud}-sim": ("test", ("modelFileName",)) for cloud in ("aws", "gcp", "oci", "nebius", "nscale", "lambdai")},
+    **{f"{cloud}-sim": ("test", ("modelFileName",)) for cloud in _SIMULATED},
 }
 
 
@@ -72,12 +73,12 @@ def slurm_section(params: SlurmLayouts, version: str, members: Mapping[str, list
     """`members` has the nodes of the topologies that select them by partition or by pod."""
 
     def layout(one: LayoutParams) -> dict[str, Any]:
-        keys = one.model_dump(by_alias=True, exclude_none=True, include=set(LayoutParams.model_fields))
-        return keys if "block" in str(one.plugin) else {key: keys[key] for key in keys if key == "plugin" or keys[key]}
+        used = set(LayoutParams.model_fields) if "block" in str(one.plugin) else {"plugin"}  # as in Topograph
+        return one.model_dump(by_alias=True, exclude_none=True, include=used)
 
     topologies = {
         name: layout(one) | {"nodes": members.get(name, list(one.nodes)), "clusterDefault": one.cluster_default}
-        for name, one in params.topologies.items()
+        for name, one in sorted(params.topologies.items())  # as in Topograph: with no default, the first is it
     }
     return validate(Slurm, layout(params) | {"version": version, "topologies": topologies}, ("engine", "params"))
 

@@ -62,6 +62,10 @@ class ProviderParams(Lenient):
     api_url: str | None = None
     radar_api_url: str | None = None
     instance_api_url: str | None = None
+    # Topograph's chart and examples send these, and its server makes no use of them either.
+    opid: Any = None
+    workload_identity_federation: Any = None
+    service_account_keys_secret: Any = None
 
 
 class Requirement(Lenient):
@@ -93,6 +97,10 @@ class TopologyParams(LayoutParams):
     partition: Annotated[str, Field(pattern=r"^\w[\w.-]*$")] | None = None
     pod_selector: PodSelector | None = None
     cluster_default: bool = False
+
+    @property
+    def lists_nodes(self) -> bool:
+        return "flat" not in str(self.plugin)
 
 
 class GraphParams(Lenient):
