@@ -135,6 +135,12 @@ def test_pin_keeps_comments_spellings_and_anchors_apart(repo):
     assert "nothing is left" in repo.run("pin", "c").stdout
 
 
+def test_pin_extends_a_list_that_stands_at_its_keys_indent(repo):
+    model = {"model": "x", "slices": 2, "placement": {"mode": "kueue", "queue": "q", "domains": ["r1"]}}
+    repo.start({"nodeLabels": {}, "serving": {"m": model}}, table=racks(2, 2)).run("pin", "c")
+    assert yaml.safe_load(repo.config_file.read_text())["serving"]["m"]["placement"]["domains"] == ["r1", "r0"]
+
+
 def test_pin_leaves_a_comment_at_the_end_of_a_section_in_it(repo):
     text = "sources:\n  table: {provider: table}\nslurm:\n  version: 25.11\n\n  # commonRoot: true\n"
     repo.start(table=racks(2)).config_file.write_text(text + "# the end\n")

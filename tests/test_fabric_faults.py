@@ -175,3 +175,14 @@ def test_a_storage_switch_is_no_missing_rail_and_one_cable_in_four_no_doubt(repo
     hosts = {f"n{number}": [f"L{number // 4}"] * 4 for number in range(8)} | {"n0": ["L0", "L0", "L0", "L1"]}
     repo.snapshot(infiniband=Fabric.of(hosts).dump()).generate()
     assert ("n0 mlx5_3 is on L1" in repo.messages("stray-cable"), repo.findings("doubtful-group")) == (True, [])
+
+
+def test_hosts_of_other_hardware_get_no_warning_and_hide_no_dark_rail(repo):
+    hosts = {f"node{number}": ["A0", "A1", "A2", "A3"][: 4 if number < 2 else 1] for number in range(8)}
+    assert repo.start(infiniband=Fabric.of(hosts).dump()).generate().findings("missing-cable") == []
+    fabric = Fabric.fat_tree(pods=1, units=2)
+    fabric.connect(guid_of("leaf-000-0"), fabric.adapter("bcm mlx5_0"))
+    fabric.connect(guid_of("leaf-001-0"), fabric.adapter("admin mlx5_0"))
+    fabric.remove(guid_of("leaf-001-3"))
+    repo.snapshot("--force", infiniband=fabric.dump()).generate()
+    assert "has 3 leaves where most have 4" in repo.messages("missing-rail")

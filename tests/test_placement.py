@@ -340,3 +340,15 @@ def test_a_toleration_that_runs_out_gives_no_room(repo):
     sections = {"nodeLabels": {}, "serving": {"m": entry(slices=1, tolerations=[given])}}
     assert fenced(repo.start(sections, table=racks(4, 4), kubernetes=nodes).generate(), "m") == ["r0"]
     assert given in templates(repo.sets()[0])["prefill", "worker"]["spec"]["tolerations"]
+
+
+def test_pin_holds_entries_that_fit_in_only_one_order(repo):
+    serving = {
+        "a": entry(decode=ONE | {"replicas": 2}, placement={"level": "tier-0"}),
+        "b": entry(slices=3, prefill=ONE | {"replicas": 3}, decode=ONE, placement={"level": "tier-1"}),
+        "c": entry(prefill={"replicas": 3, "gpus": 4}, decode={"gpus": 4}, placement={"mode": "kueue"}),
+    }
+    repo.start({"nodeLabels": {}, "kueue": {}, "serving": serving}, table=racks(4, 4, 9, 4, 3, 9, per_spine=2))
+    applied = repo.generate().applied()
+    repo.run("pin", "c")
+    assert repo.generate().applied() == applied

@@ -177,6 +177,13 @@ def test_neither_a_pool_of_many_leaves_nor_another_fabric_lends_a_leaf(repo):
     assert repo.generate().groups(0) == [["a", "b"], ["c"]]
 
 
+def test_a_node_that_has_moved_does_not_merge_its_two_racks(repo):
+    repo.configure(sources={key: {"provider": "table"} for key in ("old", "new")})
+    new = table(("a[1-2]", "s", "A", "nvlA"), ("a3,c[1-2]", "s", "C", "nvlC"))
+    repo.snapshot(old=table(("a[1-3]", "s", "A", "nvlA")), new=new).generate(slurm={"plugin": "topology/block"})
+    assert repo.groups() == [nodes for _, nodes in repo.blocks()] == [["a1", "a2", "a3"], ["c1", "c2"]]
+
+
 def test_a_source_that_goes_on_to_the_host_does_not_disagree(repo):
     prefix = "cloud.google.com/gce-topology-"
     nodes = [

@@ -142,6 +142,7 @@ def test_another_clusters_node_list_and_forgotten_names_need_force(repo):
         kubernetes=node_list("n[0-3]"),
     )
     assert "4 of 4 nodes would vanish" in repo.refused("snapshot", "--from", repo.file("other", node_list("x[0-3]")))
+    repo.snapshot(kubernetes=node_list("n0,x[1-3]"))
     unnamed = repo.file("unnamed", table(("i-[0-3]", "l"), header="id,tier-0"))
     assert "4 of 4 instances would lose their name" in repo.refused("snapshot", "--from", unnamed)
     repo.configure(sources={"table": {"provider": "table"}})

@@ -69,7 +69,9 @@ def _edits(text: str, span: _Span, value: Mapping[str, Any], changes: Mapping[st
         elif isinstance(inner.event, events.MappingStartEvent):
             yield from _edits(text, inner, value[key], change)
         else:  # a scalar, a list, an alias, or nothing
-            yield inner.start, inner.end, ("" if text[inner.start - 1].isspace() else " ") + inline(merged)
+            # A block list may stand at its key's own indent, and a flow list may not.
+            gap = not text[inner.start - 1].isspace() or text.startswith("- ", inner.start)
+            yield inner.start, inner.end, " " * gap + inline(merged)
     if added and span.event.flow_style:
         where = span.event.end_mark.index if span.last is None else span.last
         yield where, where, ("" if span.last is None else ", ") + inline(added)[1:-1]

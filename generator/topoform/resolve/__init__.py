@@ -26,7 +26,8 @@ def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topolog
     chosen.sort(key=attrgetter("name"))
     check_names(chosen)
     vanished = sorted({group for snapshot in snapshots.values() for group in snapshot.vanished})
-    keepers = [path for snapshot in snapshots.values() for path in snapshot.shared_names]
+    # Paths are spelled as by the first source that has any.
+    keepers = next((one.shared_names for one in snapshots.values() if any(node.path for node in one.nodes)), ())
     places = settle_places(chosen, config.tiers, vanished, keepers)
     if not places.tiers and not any(node.domain for node in chosen):
         warnings = [one for snapshot in snapshots.values() for one in snapshot.findings if one.severity == "warning"]

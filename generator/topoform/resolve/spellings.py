@@ -1,6 +1,6 @@
 """Sources may spell a switch or domain differently. A node that only a later one places is named as its neighbours."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -32,8 +32,8 @@ def _respell_paths(machines: Sequence[Views], source: str) -> Iterator[Views]:
     alone = [views for first, views in placed if first is views[source]]
     if not alone or len(alone) == len(placed):
         return
-    both = Counter((views[source].path, first.path) for first, views in placed if first is not views[source])
-    known = _agreed(pair for paths, number in both.items() for pair in [*_same_switches(*paths)] * number)
+    both = {(views[source].path, first.path) for first, views in placed if first is not views[source]}
+    known = _one_to_one(pair for paths in both for pair in _same_switches(*paths))
     deepest = max(len(first) for _, first in both)
     for views in alone:
         path = views[source].path
@@ -46,7 +46,8 @@ def _respell_paths(machines: Sequence[Views], source: str) -> Iterator[Views]:
 def _same_switches(later: Path, first: Path) -> Iterator[tuple[Path, Path]]:
     """The prefixes of one node's two paths that mean the same switch. One source may have a tier more at either end."""
     offsets = (first.index(name) - depth for depth, name in enumerate(later) if name and name in first)
-    offset = next(offsets, len(first) - len(later))
+    if (offset := next(offsets, 0 if len(first) == len(later) else None)) is None:
+        return
     for depth in range(max(1, 1 - offset), min(len(later), len(first) - offset) + 1):
         if later[depth - 1]:
             yield later[:depth], first[: depth + offset]
@@ -56,16 +57,15 @@ def _respell_domains(machines: Sequence[Views], source: str) -> Iterator[Views]:
     placed = [(next(n for n in views.values() if n.domain), views) for views in machines if views[source].domain]
     alone = [views for first, views in placed if first is views[source]]
     both = ((views[source], first) for first, views in placed if alone and first is not views[source])
-    known = _agreed((later.domain or "", first.domain or "") for later, first in both)
+    known = _one_to_one((later.domain or "", first.domain or "") for later, first in both)
     for views in alone:
         if (domain := views[source].domain or "") != known.get(domain, domain):
             views[source] = replace(views[source], domain=known[domain], sub_domain=None)
             yield views
 
 
-def _agreed(pairs: Iterable[tuple[_Name, _Name]]) -> dict[_Name, _Name]:
-    """For each first name, the second that over two thirds of its nodes have. A wider group, as a pool is, has none."""
-    votes: dict[_Name, Counter[_Name]] = defaultdict(Counter)
-    for name, other in pairs:
-        votes[name][other] += 1
-    return {name: one for name, own in votes.items() for one, number in own.items() if number * 3 > own.total() * 2}
+def _one_to_one(pairs: Iterable[tuple[_Name, _Name]]) -> dict[_Name, _Name]:
+    """The names that mean the same nodes in both sources. A wider group, or one that a node has moved to, does not."""
+    distinct = set(pairs)
+    left, right = Counter(one for one, _ in distinct), Counter(other for _, other in distinct)
+    return {one: other for one, other in distinct if left[one] == right[other] == 1}

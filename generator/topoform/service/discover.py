@@ -23,7 +23,7 @@ from topoform.providers.remote import Remote
 from topoform.resolve import resolve
 from topoform.service.config import Site, inside
 from topoform.service.job import Job
-from topoform.service.params import NodeParams
+from topoform.service.params import K8sParams, NodeParams
 from topoform.snapshot.file import Snapshot
 from topoform.snapshot.take import Allowances, take_snapshot
 
@@ -47,7 +47,9 @@ def discover(job: Job, site: Site) -> Topology:
     if job.names:
         # Another source may know an instance only by the name that the request gives it.
         snapshots = {name: _requested(snapshot, job.names, name == job.source) for name, snapshot in snapshots.items()}
-    if _domain_label(job) and "kubernetes" in snapshots:
+    # For `k8s`, Nodes with the source label get no domain label of ours, and the rest keep the provider's.
+    keeps = isinstance(job.engine, K8sParams) and job.engine.accelerator_domain_source_label
+    if _domain_label(job) and "kubernetes" in snapshots and not keeps:
         snapshots = {"kubernetes": snapshots["kubernetes"], **snapshots}
     return resolve(config, snapshots)
 

@@ -7,7 +7,7 @@ from heapq import nlargest
 from statistics import median_high
 
 from topoform.model.cabling import Cable
-from topoform.model.finding import Finding, count
+from topoform.model.finding import Finding, Severity, count
 from topoform.model.hostlist import brief
 from topoform.model.topology import Path
 from topoform.snapshot.tree import Tree
@@ -49,21 +49,23 @@ def _dissenting(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]],
                 yield Finding("stray-cable", message, (host,), hint=f"move the cable; {_CHOOSE}")
 
 
-def _short_of_cables(cables: Mapping[str, Sequence[Cable]]) -> set[str]:
-    """The hosts with fewer cables than a quarter of their kind have. Hosts of a kind differ only in their numbers."""
+def _short_of_cables(cables: Mapping[str, Sequence[Cable]]) -> dict[str, int]:
+    """For each host with fewer, the cables that a quarter of its kind have. A kind's names differ only in numbers."""
     if len(set(map(len, cables.values()))) == 1:
-        return set()
+        return {}
     kinds: dict[str, list[str]] = defaultdict(list)
     for host in cables:
         kinds[_NUMBER.sub("", host)].append(host)
-    short: set[str] = set()
+    short: dict[str, int] = {}
     for hosts in kinds.values():
         usual = nlargest(max(2, len(hosts) // 4), (len(cables[host]) for host in hosts))[-1]
-        short.update(host for host in hosts if len(cables[host]) < usual)
+        short |= {host: usual for host in hosts if len(cables[host]) < usual}
     return short
 
 
-def _uneven(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]], short: set[str]) -> Iterator[Finding]:
+def _uneven(
+    tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]], short: Mapping[str, int]
+) -> Iterator[Finding]:
     """Findings about the leaves on which a group's hosts do not all have one cable."""
     on_leaf: dict[str, list[Cable]] = defaultdict(list)
     for host in group.members:
@@ -71,7 +73,9 @@ def _uneven(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]], sho
             on_leaf[cable.switch].append(cable)
     counts = {switch: Counter([cable.host for cable in on_leaf[switch]]) for switch in group.switches}
     uneven = [one for one, own in counts.items() if not len(own) == len(on_leaf[one]) == len(group.members)]
-    if parts := _dividing({switch: frozenset(counts[switch]) for switch in uneven}, set(group.members) - short):
+    if parts := _dividing(
+        {switch: frozenset(counts[switch]) for switch in uneven}, set(group.members).difference(short)
+    ):
         narrow, wide = (brief(tree.switches[one].name for one in some) for some in (parts, counts.keys() - parts))
         message = f"{narrow} would divide {brief(group.members)}, but {wide} makes them one group"
         yield Finding("doubtful-group", message, tuple(group.members), hint=_CHOOSE)
@@ -80,7 +84,8 @@ def _uneven(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]], sho
         # One neighbour's extra cable may be a stray, so what counts is what half of them have, or else two.
         half, some = ranked[(len(ranked) - 1) // 2], max([*ranked[1:2], min(ranked[0], 1)])
         for host in group.members:
-            if counts[switch][host] < (some if host in short else half):
+            # With half of its kind's cables or fewer, it may be other hardware.
+            if counts[switch][host] < (some if host in short and len(cables[host]) * 2 > short[host] else half):
                 yield _missing_cable(tree.switches[switch].name, cables[host], on_leaf[switch], cables)
 
 
@@ -118,7 +123,7 @@ def _likely_port(own: Sequence[Cable], peers: Sequence[Cable]) -> str:
 
 
 def _dark_rails(
-    tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path], short: set[str]
+    tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path], short: Mapping[str, int]
 ) -> Iterator[Finding]:
     """When a leaf is off, its hosts agree with each other, and only the other groups show what they lack."""
 
@@ -127,17 +132,18 @@ def _dark_rails(
 
     sizes = Counter(len(group.switches) for group in tree.tiers[0])
     usual = max(sizes, key=lambda size: (sizes[size], size))
-    full = median_high(len(cables[one.members[0]]) for one in tree.tiers[0] if len(one.switches) == usual)
+    full = median_high(len(cables[host]) for one in tree.tiers[0] if len(one.switches) == usual for host in one.members)
     for group in tree.tiers[0]:
         fewer = usual - len(group.switches)
         if fewer <= 0 or group.members[0] in tree.on_spines:
             continue
         # With far fewer leaves, it may be another kind of host.
         nearly_whole = fewer <= max(usual // 4, 1) and any(len(cables[host]) < full for host in group.members)
-        if nearly_whole or short.issuperset(group.members):
+        if nearly_whole or short.keys() >= set(group.members):
             own = adapters(group)
             whole = (adapters(other) for other in tree.tiers[0] if len(other.switches) == usual)
             lacking = next((f", and no cable from {brief(names - own)}" for names in whole if own < names), "")
             leaves = f"{count(len(group.switches), 'leaf', 'leaves')} where most have {usual}"
             message = f"group {paths[group.members[0]][-1]} has {leaves}{lacking}: {brief(group.members)}"
-            yield Finding("missing-rail", message, tuple(group.members), hint="check whether that rail's leaf is off")
+            severity: Severity = "warning" if nearly_whole else "note"
+            yield Finding("missing-rail", message, tuple(group.members), severity, "check whether a rail's leaf is off")

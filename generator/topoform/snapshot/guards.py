@@ -22,9 +22,8 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], config: ClusterConfig
         old, new = ([node for node in nodes if selection.takes(node.name, node.id)] for nodes in (old, new))
     changes = compare_nodes(*([_without_host(node) for node in nodes] for nodes in (old, new)))
     _check_names(changes, len(old), max_change)
-    # Nodes with no place cannot show that they were replaced in it. If most are, it may be another cluster.
-    unknown = [before for before, after in changes.replaced if before.name != after.name and not _is_placed(before)]
-    gone = [*changes.removed, *(unknown if len(unknown) * 2 > len(old) else ())]
+    # Nodes with no place cannot show that they were replaced in it. If none stays, it may be another cluster.
+    gone = [*changes.removed, *(one for one, _ in changes.replaced if not changes.kept and not _is_placed(one))]
     changed = [node.name or node.id or "" for node in (*gone, *(a for a, b in changes.moved if _lost_its_place(a, b)))]
     if is_mass_change(len(changed), len(old), max_change):
         message = (

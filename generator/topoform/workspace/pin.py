@@ -29,8 +29,10 @@ def pin(repository: Repository, cluster: str) -> dict[Key, Any]:
             same = False
         if not same:
             settings = "".join(f"\n    {dotted(key)}: {inline(value)}" for key, value in choices.items())
-            message = "pinning would change the output, as when an anchor shares a pinned key with another entry"
-            raise bad_input(message, f"write these by hand, and read `topoform diff`:{settings}", file=str(path))
+            message = "pinning would change the output: an anchor shares a pinned key, or entries only just fit"
+            raise bad_input(
+                message, f"write those that you need by hand, and read `topoform diff`:{settings}", file=str(path)
+            )
         write_files({path.resolve(): (text.replace("\n", "\r\n") if b"\r\n" in path.read_bytes() else text).encode()})
     return choices
 

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 
 from topoform.plan.serving.board import Board, Claim
 from topoform.plan.serving.options import Option, Options
+
+_MAX_PERMUTED = 4  # entries
 
 
 @dataclass(frozen=True)
@@ -59,25 +61,36 @@ def _as_pinned(allocation: Allocation) -> Request:
 
 
 def _search(requests: Sequence[Request]) -> list[Allocation]:
-    """It is greedy, so after a shortfall it tries the smallest domains first, and then other orders."""
-    order = sorted(requests, key=_priority)
     attempts = []
-    for _ in order:
-        for roomiest in (True, False) if len(order) > 1 else (True,):
-            board = Board(shared=len(order) > 1)
-            found = [_place(board, request, roomiest) for request in order]
-            attempts.append((board, found))
-            if all(allocation.fits for allocation in found):
-                return _widen(board, found)
-        failed = next(allocation.request for allocation in found if not allocation.fits)
-        if failed is order[0]:
-            break
-        order = [failed, *(request for request in order if request is not failed)]
+    for board, found in _attempts(sorted(requests, key=_priority)):
+        if all(allocation.fits for allocation in found):
+            return _widen(board, found)
+        attempts.append((board, found))
     board, found = max(attempts, key=lambda attempt: sum(allocation.fits for allocation in attempt[1]))
     for allocation in found:
         if not allocation.fits and allocation.request.pinned:
             allocation.spare = _spare(board, allocation)
     return _widen(board, found)
+
+
+def _attempts(order: list[Request]) -> Iterator[tuple[Board, list[Allocation]]]:
+    """Each is greedy, so after a shortfall we try the smallest domains first, and then other orders."""
+
+    def attempt(order: Sequence[Request], roomiest: bool) -> tuple[Board, list[Allocation]]:
+        board = Board(shared=len(order) > 1)
+        return board, [_place(board, request, roomiest) for request in order]
+
+    for _ in order:
+        for roomiest in (True, False) if len(order) > 1 else (True,):
+            board, found = attempt(order, roomiest)
+            yield board, found
+        failed = next(allocation.request for allocation in found if not allocation.fits)
+        if failed is order[0]:
+            break
+        order = [failed, *(request for request in order if request is not failed)]
+    # Pinned entries fitted once, perhaps in just one order.
+    if 2 < len(order) <= _MAX_PERMUTED and all(request.pinned for request in order):
+        yield from (attempt(other, roomiest=True) for other in permutations(order))
 
 
 def _spare(board: Board, allocation: Allocation) -> list[str]:
