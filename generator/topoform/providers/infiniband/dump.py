@@ -109,11 +109,14 @@ def _read_switch(text: str, header: re.Match[str], end: int) -> Record:
 
 
 class _Links(Mapping[str, str]):
-    """A record's links. Most of a large dump is these, and their ports are read only if a finding needs them."""
+    """A record's links. Most of a large dump is these, so they are read when needed, and ports only for a finding."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
         self._record = text, start, end
-        self._far: list[str] = _FAR_SWITCH.findall(text, start, end)
+
+    @cached_property
+    def _far(self) -> list[str]:
+        return _FAR_SWITCH.findall(*self._record)
 
     @cached_property
     def _by_port(self) -> dict[str, str]:
