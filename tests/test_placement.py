@@ -318,7 +318,7 @@ def test_an_inline_fence_outlives_a_domain_that_is_gone_but_not_one_that_is_shor
     before = repo.generate().commit().files("serving")
     assert "r2 no longer holds" in repo.snapshot(table=racks(4, 4, 3)).refused()
     assert repo.snapshot("--force", table=racks(4, 4)).generate().files("serving") == before
-    assert "r2 can hold no slice" in repo.messages("domain-lost")
+    assert "r2 can hold no slice" in repo.messages("domain-gone")
     assert "slice-loses-domain" in repo.risks()
     assert "r[1-2] no longer holds" in repo.snapshot("--force", table=racks(4)).refused()
 

@@ -13,7 +13,6 @@ from topoform.model.labels import HOSTNAME
 from topoform.model.names import is_level
 from topoform.model.selection import Selection
 
-API_VERSION = "topoform/v1"
 MAX_TIERS = 15  # Kueue takes 16 levels, and the last is the hostname
 SourceName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
 

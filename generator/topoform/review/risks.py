@@ -150,8 +150,6 @@ def _slices(old: State, new: State) -> Iterator[Risk]:
 
 
 def _shortfalls(old: State, new: State) -> Iterator[Risk]:
-    inline = {name for name, entry in new.plan.serving.items() if entry.fence == "inline"}  # it names lost domains too
     for finding in new.findings:
-        unseen = finding.code == "domain-lost" and finding.message.partition(":")[0] in inline
-        if (unseen or finding.code in ("shortfall", "absent-capacity")) and finding not in old.findings:
+        if finding.code in ("shortfall", "absent-capacity", "domain-gone") and finding not in old.findings:
             yield Risk("slice-loses-domain", finding.message)

@@ -41,7 +41,6 @@ class Serving(Struct, rename="camel"):
     slices: int = 0
     replicas: dict[str, int] = {}
     level: str = ""
-    fence: str = ""
     sets: dict[str, tuple[str, ...]] = {}
     left_to_others: frozenset[str] = frozenset()
 

@@ -100,7 +100,8 @@ def allocation_findings(allocation: Allocation) -> Iterator[Finding]:
     if allocation.fits and (lost := _lost(allocation)):
         beside = " beside the other entries" if set(lost).intersection(holding_alone(option)) else ""
         message = f"{workload.name}: {brief(lost)} can hold no slice{beside}, and gets no new pod"
-        yield Finding("domain-lost", message, hint="if that is for good, take it out of placement.domains")
+        code = "domain-lost" if workload.fence == "label" else "domain-gone"  # a template goes on naming it
+        yield Finding(code, message, hint="if that is for good, take it out of placement.domains")
     small = [claim.domain for claim in allocation.claims if not claim.holds]
     if allocation.fits and small and workload.fence == "none":
         message = f"{workload.name}: with `fence: none`, a slice can get stuck in {brief(small)}"
