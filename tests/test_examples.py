@@ -56,7 +56,7 @@ def test_the_examples_match_their_schemas(schema, pattern):
 
 def test_an_inventory_of_format_v1_opens_whole(repo):
     """These files are frozen. If this fails, add a migration."""
-    shutil.copytree(ROOT / "tests/formats/v1", repo.root / "inventory/c")
+    shutil.copytree(ROOT / "tests/released/v1", repo.root / "inventory/c")
     assert [len(group) for group in repo.generate().groups()] == [3, 1]
     assert repo.paths()["gpu00003"][-1] == "spine-000-00.leaf-001-0"
     assert "{block: u.2}" in repo.text("slinky/values.yaml")

@@ -7,10 +7,10 @@ import pytest
 import yaml
 from hypothesis import given, settings
 
+from tests.formats.test_formats import HOSTS
 from tests.support.outside import ROOT, program, run, sample
 from tests.support.repo import Repo, racks, table
 from tests.support.slurmctld import Slurm, needs, release, slurm_on
-from tests.test_formats import HOSTS
 from topoform.model.hostlist import fold
 
 COMPLAINTS = re.compile("lack access|Invalid hostnames|Multiple leaf|fatal")

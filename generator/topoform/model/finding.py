@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from topoform.model.codes import Code
 from topoform.model.hostlist import brief
 
 Severity = Literal["warning", "note"]
@@ -13,7 +14,7 @@ Severity = Literal["warning", "note"]
 class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A fault or a guess. Findings are committed, so a message holds nothing that differs from run to run."""
 
-    code: str
+    code: str  # a `Code`, unless a third-party provider or another release made the finding
     message: str
     nodes: tuple[str, ...] = ()
     severity: Severity = "warning"
@@ -33,7 +34,7 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def about(
-    code: str, names: Iterable[str], message: str, severity: Severity = "warning", hint: str | None = None
+    code: Code, names: Iterable[str], message: str, severity: Severity = "warning", hint: str | None = None
 ) -> list[Finding]:
     """A finding about these nodes, if there are any. `{}` in the message stands for their count and names."""
     nodes = tuple(sorted(names))

@@ -11,8 +11,9 @@ from msgspec import Struct
 from topoform.model.finding import Finding, count
 from topoform.model.node import Node
 
-Path = tuple[str, ...]
-Place = tuple[Path, str | None, str | None]
+SwitchPath = tuple[str, ...]
+"""Switch names, from the root down."""
+Place = tuple[SwitchPath, str | None, str | None]
 """A path, an NVLink domain and a sub-domain."""
 
 
@@ -24,7 +25,7 @@ class Vanished(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
     kind: Literal["root", "domain", "block"]
     name: str
-    path: Path = ()
+    path: SwitchPath = ()
     domain: str = ""
     topology: str = ""
 
@@ -55,9 +56,9 @@ class Topology:
         return replace(self, nodes=ordered, places=group_by_place(ordered))
 
     @cached_property
-    def leaves(self) -> dict[Path, list[Node]]:
+    def leaves(self) -> dict[SwitchPath, list[Node]]:
         """The nodes of each full path, in order of path."""
-        found: dict[Path, list[Node]] = defaultdict(list)
+        found: dict[SwitchPath, list[Node]] = defaultdict(list)
         for (path, _, _), nodes in self.places.items():
             found[path] += nodes
         return {path: found[path] for path in sorted(found) if path}

@@ -7,6 +7,7 @@ from functools import cached_property
 from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.delivery import NodeLabels
 from topoform.inventory.slurm import Slurm
+from topoform.model.codes import Code
 from topoform.model.errors import Problems
 from topoform.model.finding import Finding, ordered
 from topoform.model.node import Node
@@ -83,4 +84,4 @@ def _free_nodes(config: ClusterConfig, labeling: Labeling) -> Mapping[str, Node]
 def _sharing(config: ClusterConfig) -> Iterator[Finding]:
     if config.slinky and config.serving and not config.slinky.node_selector:
         message = "Slinky has no nodeSelector, so Slurm jobs may take the GPUs that serving counts on"
-        yield Finding("shared-with-slinky", message, hint="set slinky.nodeSelector")
+        yield Finding(Code.SHARED_WITH_SLINKY, message, hint="set slinky.nodeSelector")

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from topoform.inventory.kueue import Kueue
 from topoform.model import labels
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.names import digest, domain_name, is_dns_label
@@ -92,17 +93,17 @@ def plan_kueue(config: Kueue, free: Mapping[str, Node], labeling: Labeling) -> K
         raise bad_input(f"a flavor may have {_MAX_FLAVOR_LABELS} labels", "use fewer", key=("kueue", "flavorLabels"))
     findings = [
         *about(
-            "kueue-unselected",
+            Code.KUEUE_UNSELECTED,
             (n.name for k, n in pool.items() if k not in chosen),
             "the flavor's labels do not select {}",
         ),
         *about(
-            "kueue-lacks-level",
+            Code.KUEUE_LACKS_LEVEL,
             (n.name for k, n in chosen.items() if k not in usable),
             "Kueue cannot use {}, for want of a label at every level",
         ),
         *about(
-            "kueue-lacks-type",
+            Code.KUEUE_LACKS_TYPE,
             (n.name for k, n in usable.items() if k not in typed),
             "no flavor has {}, for want of a GPU type",
         ),
@@ -133,7 +134,7 @@ def _reach(selector: Mapping[str, str], labeling: Labeling, free: Mapping[str, N
         for name, n in labeling.topology.kubernetes_nodes.items()
         if name not in free and n.matches(dict(selector))
     ]
-    return about("kueue-takes-slinky", taken, "the flavor also selects Slinky's {}", hint="set kueue.nodeSelector")
+    return about(Code.KUEUE_TAKES_SLINKY, taken, "the flavor also selects Slinky's {}", hint="set kueue.nodeSelector")
 
 
 def _levels(config: Kueue, nodes: Collection[Node], labeling: Labeling) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from topoform.inventory.delivery import NodeLabels
 from topoform.model import labels
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
@@ -78,19 +79,23 @@ def _findings(config: NodeLabels, labeling: Labeling, nodes: int) -> list[Findin
     topology, findings = labeling.topology, []
     if not topology.has_node_list and config.delivery == "patch":
         message = "without a Node list, we cannot know that each Node exists, or take our labels off one that leaves"
-        findings.append(Finding("no-node-list", message, hint="add a kubernetes source"))
+        findings.append(Finding(Code.NO_NODE_LIST, message, hint="add a kubernetes source"))
     if topology.has_node_list:
         unlisted = [node.name for node in topology.nodes if not node.kubernetes_name]
         findings += about(
-            "not-in-kubernetes", unlisted, "Kubernetes outputs leave out {} that the Node list lacks", "note"
+            Code.NOT_IN_KUBERNETES, unlisted, "Kubernetes outputs leave out {} that the Node list lacks", "note"
         )
     if topology.has_node_list and labeling.delivered and not any(node.managed for node in topology.nodes):
         lost = [
             node.name for node in topology.kubernetes_nodes.values() if node.gpus and not (node.path or node.domain)
         ]
         message = "the Node list is older than our labels, so it cannot show whether they are on the unplaced {}"
-        findings += about("labels-may-remain", lost, message, hint="once the labels have landed, take a new Node list")
+        findings += about(
+            Code.LABELS_MAY_REMAIN, lost, message, hint="once the labels have landed, take a new Node list"
+        )
     if config.sync_units and config.delivery == "patch" and nodes > 1.5 * _UNIT_LIMIT * config.sync_units:
         message = f"each sync unit has about {nodes // config.sync_units:,} Nodes, which slows Argo CD and Flux"
-        findings.append(Finding("large-sync-unit", message, hint="remove nodeLabels.syncUnits, and run `topoform pin`"))
+        findings.append(
+            Finding(Code.LARGE_SYNC_UNIT, message, hint="remove nodeLabels.syncUnits, and run `topoform pin`")
+        )
     return findings

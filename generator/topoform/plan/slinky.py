@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import structs
 
 from topoform.inventory.slurm import Slinky, Slurm
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.node import Node
@@ -63,7 +64,9 @@ def plan_slinky(config: Slinky, slurm: Slurm, whole: SlurmPlan, topology: Topolo
         name: places.get(node.name) or f"{FALLBACK.name}:{UNPLACED}:{own_leaf(name)}" for name, node in workers.items()
     }
     lost = [node.name for node in workers.values() if node.name not in places]
-    findings = about("slinky-unplaced", lost, "no tree or block holds {}, so Slinky registers them as unplaced", "note")
+    findings = about(
+        Code.SLINKY_UNPLACED, lost, "no tree or block holds {}, so Slinky registers them as unplaced", "note"
+    )
     # By the settings alone, and not by today's nodes: removing a topology that a node has named is fatal.
     holds_all = any(one.plugin == TREE and not getattr(one, "nodes", ()) for one in slurm.layouts().values())
     topologies = [*plan.topologies, *([] if holds_all else [FALLBACK])]

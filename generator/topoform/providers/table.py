@@ -11,6 +11,7 @@ from pydantic import Field
 from topoform.formats.settings import Settings
 from topoform.formats.text import read_text
 from topoform.formats.validation import suggest
+from topoform.model.codes import Code
 from topoform.model.errors import Problems, bad_input
 from topoform.model.finding import Finding
 from topoform.model.names import is_node_name
@@ -102,7 +103,7 @@ def _ignored_columns(header: _Header) -> Iterator[Finding]:
     for column in header.columns:
         if column and column not in _FACTS and not _TIER.fullmatch(column):
             hint = suggest(column, (*_FACTS, "tier-0", "tier-1", "tier-2"))
-            yield Finding("ignored-column", f"the column {column!r} is not one of ours, and is ignored", hint=hint)
+            yield Finding(Code.IGNORED_COLUMN, f"the column {column!r} is not one of ours, and is ignored", hint=hint)
 
 
 def _rows(reply: Reply, header: _Header) -> Iterator[tuple[int, list[str]]]:

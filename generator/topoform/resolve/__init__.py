@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model import labels
+from topoform.model.codes import Code
 from topoform.model.errors import InputError, Problem, bad_input
 from topoform.model.finding import Finding, about, ordered
 from topoform.model.node import Node
@@ -43,7 +44,7 @@ def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topolog
         places=places.by_place,
         tiers=places.tiers,
         findings=ordered(
-            f for f in findings if f.code == "not-selected" or not f.nodes or not left_out.issuperset(f.nodes)
+            f for f in findings if f.code == Code.NOT_SELECTED or not f.nodes or not left_out.issuperset(f.nodes)
         ),
         vanished=tuple(places.vanished),
         fillers=places.fillers,
@@ -68,10 +69,13 @@ def _node_findings(places: Places, config: ClusterConfig) -> Iterator[Finding]:
     lost = (nodes for (path, domain, _), nodes in places.by_place.items() if not path and (places.tiers or not domain))
     unplaced = [node.name for nodes in lost for node in nodes if not given.matches(node.name)]
     hint = "give them a place with slurm.extraLeaves or a table, or leave them out with nodes.exclude"
-    yield from about("unplaced", unplaced, "no source places {}", hint=hint)
+    yield from about(Code.UNPLACED, unplaced, "no source places {}", hint=hint)
     hint = "if they are gone for good: topoform snapshot --forget NAME"
     yield from about(
-        "absent", [n.name for n in places.nodes if n.absent], "absent from the fabric, and kept in place: {}", hint=hint
+        Code.ABSENT,
+        [n.name for n in places.nodes if n.absent],
+        "absent from the fabric, and kept in place: {}",
+        hint=hint,
     )
 
 
@@ -79,8 +83,8 @@ def _unnamed(joined: Sequence[Node], left_out: set[str]) -> list[Finding]:
     ids = [node.id or "" for node in joined if not node.name]
     hint = "add a Node list, a Slurm node list, or a table of name and id as a source; or on AWS, set nameFrom"
     if len(ids) == len(joined):
-        return [Finding("unnamed", "no source names any node, so instance ids stand in for all", hint=hint)]
-    return about("unnamed", set(ids) - left_out, "no source names {}, so instance ids stand in", hint=hint)
+        return [Finding(Code.UNNAMED, "no source names any node, so instance ids stand in for all", hint=hint)]
+    return about(Code.UNNAMED, set(ids) - left_out, "no source names {}, so instance ids stand in", hint=hint)
 
 
 def _nothing_placed(nodes: Sequence[Node], has_node_list: bool) -> InputError:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from topoform.fabric.vote import commonest
+from topoform.model.codes import Code
 from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
 from topoform.model.names import host_key
 from topoform.model.node import Node
 from topoform.resolve.spellings import Views, respell
 from topoform.snapshot.file import Snapshot
-from topoform.snapshot.vote import commonest
 
 _KEYS: tuple[Callable[[Node], str | None], ...] = (
     lambda node: node.id,
@@ -90,7 +91,9 @@ def _disagreements(machines: Sequence[Views]) -> Iterator[Finding]:
         for fact, nodes in differing.items():
             if names := tuple(sorted(a.name or b.name or a.id or "" for a, b in nodes)):
                 message = f"{first} and {later} disagree on the {fact} of {count(len(names), 'node')}: {brief(names)}"
-                yield Finding("disagreement", message, names, hint=f"{first} wins, as it is listed first; refresh both")
+                yield Finding(
+                    Code.DISAGREEMENT, message, names, hint=f"{first} wins, as it is listed first; refresh both"
+                )
 
 
 def _leaf(node: Node, other: Node) -> str:

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from topoform.model.names import hashed, is_switch_name, switch_name
-from topoform.model.topology import Path
+from topoform.model.topology import SwitchPath
 
 
-def blank_tiers(paths: Collection[Path]) -> set[int]:
+def blank_tiers(paths: Collection[SwitchPath]) -> set[int]:
     """The depths at which no node has a switch."""
     named = {depth for path in paths for depth, name in enumerate(path) if name}
     return set(range(max(map(len, paths), default=0))) - named
 
 
-def fill_upper_tiers(paths: Collection[Path]) -> dict[Path, Path]:
+def fill_upper_tiers(paths: Collection[SwitchPath]) -> dict[SwitchPath, SwitchPath]:
     """Fills the blanks above a known switch: from other nodes of that switch, or else with a parent of its own."""
-    whole: dict[tuple[int, str], set[Path]] = defaultdict(set)
+    whole: dict[tuple[int, str], set[SwitchPath]] = defaultdict(set)
     for path in paths if any("" in path for path in paths) else ():
         for depth, name in enumerate(path):
             if all(path[: depth + 1]):
@@ -23,7 +23,7 @@ def fill_upper_tiers(paths: Collection[Path]) -> dict[Path, Path]:
     return {path: _fill(path, whole) for path in paths}
 
 
-def _fill(path: Path, whole: Mapping[tuple[int, str], set[Path]]) -> Path:
+def _fill(path: SwitchPath, whole: Mapping[tuple[int, str], set[SwitchPath]]) -> SwitchPath:
     if "" not in path or not any(path):
         return path if any(path) else ()
     last = max(depth for depth, name in enumerate(path) if name)
@@ -40,21 +40,23 @@ def _fill(path: Path, whole: Mapping[tuple[int, str], set[Path]]) -> Path:
     return tuple(names)
 
 
-def extend(path: Path, tiers: int, node: str) -> Path:
+def extend(path: SwitchPath, tiers: int, node: str) -> SwitchPath:
     """`path` at its full depth. Below an unknown tier the switches are `node`'s own; below a known leaf, shared."""
     known = path[: path.index("")] if "" in path else path
     stem = f"{node}-own" if "" in path else f"{known[-1]}-t"
     return (*known, *(f"{stem}{tier}" for tier in reversed(range(tiers - len(known)))))[:tiers]
 
 
-def name_switches(paths: Iterable[Path], hosts: Collection[str], keepers: Collection[Path]) -> dict[Path, Path]:
+def name_switches(
+    paths: Iterable[SwitchPath], hosts: Collection[str], keepers: Collection[SwitchPath]
+) -> dict[SwitchPath, SwitchPath]:
     """The final form of each path and of each of its prefixes.
 
     A name that several switches claim is qualified by its parent's. So is one that a host has, which Kueue would
     confuse with it. Of a name that `keepers` has at some depth, only that path may claim it there.
     """
     prefixes = sorted({path[:depth] for path in paths for depth in range(1, len(path) + 1)}, key=lambda p: (len(p), p))
-    claims: dict[str, list[Path]] = defaultdict(list)
+    claims: dict[str, list[SwitchPath]] = defaultdict(list)
     keeper_of = {(len(path), path[-1]): path for path in keepers}
     for prefix in prefixes:
         rivals = claims[switch_name(prefix[-1])]
@@ -62,7 +64,7 @@ def name_switches(paths: Iterable[Path], hosts: Collection[str], keepers: Collec
             rivals.append(prefix)
     names = {keeper: name for name, rivals in claims.items() if name not in hosts and (keeper := _keeper(name, rivals))}
     taken = set(claims)
-    final: dict[Path, Path] = {(): ()}
+    final: dict[SwitchPath, SwitchPath] = {(): ()}
     for prefix in prefixes:
         above = final[prefix[:-1]]
         name = names.get(prefix) or f"{above[-1] if above else 'sw'}.{prefix[-1]}"
@@ -73,7 +75,7 @@ def name_switches(paths: Iterable[Path], hosts: Collection[str], keepers: Collec
     return final
 
 
-def _keeper(name: str, rivals: list[Path]) -> Path | None:
+def _keeper(name: str, rivals: list[SwitchPath]) -> SwitchPath | None:
     """The one switch with the best claim: it is spelled so in its source, and is nearest the root."""
     if len(rivals) < 2:
         return rivals[0] if rivals else None

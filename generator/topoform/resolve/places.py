@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from topoform.inventory.cluster import MAX_TIERS
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about, count
 from topoform.model.names import domain_name, switch_name
 from topoform.model.node import Node
-from topoform.model.topology import Path, Place, Vanished, group_by_place
+from topoform.model.topology import Place, SwitchPath, Vanished, group_by_place
 from topoform.resolve.paths import blank_tiers, extend, fill_upper_tiers, name_switches
 
 
@@ -25,7 +26,7 @@ class Places:
 
 
 def settle_places(
-    nodes: list[Node], pinned: int | None, vanished: Sequence[Vanished], keepers: Sequence[Path] = ()
+    nodes: list[Node], pinned: int | None, vanished: Sequence[Vanished], keepers: Sequence[SwitchPath] = ()
 ) -> Places:
     """Works on each distinct path once, since a large cluster has far fewer of those than nodes."""
     places = group_by_place(nodes)
@@ -74,7 +75,7 @@ def _sub_domain(domain: str, name: str | None) -> str | None:
     return domain_name(name if name.startswith(f"{domain}.") else f"{domain}.{name}") if name else None
 
 
-def _name_vanished(group: Vanished, final: dict[Path, Path]) -> Vanished:
+def _name_vanished(group: Vanished, final: dict[SwitchPath, SwitchPath]) -> Vanished:
     if group.topology:
         return group
     depth = max(depth for depth in range(len(group.path) + 1) if group.path[:depth] in final)
@@ -83,18 +84,22 @@ def _name_vanished(group: Vanished, final: dict[Path, Path]) -> Vanished:
 
 
 def _findings(
-    nodes: list[Node], known: dict[Path, Path], final: dict[Path, Path], tiers: int, own: dict[str, Path]
+    nodes: list[Node],
+    known: dict[SwitchPath, SwitchPath],
+    final: dict[SwitchPath, SwitchPath],
+    tiers: int,
+    own: dict[str, SwitchPath],
 ) -> Iterator[Finding]:
-    def having(paths: set[Path]) -> list[str]:
+    def having(paths: set[SwitchPath]) -> list[str]:
         return [node.name for node in nodes if node.path in paths and node.name not in own] if paths else []
 
-    yield from about("unknown-leaf", own, "no source names the leaf of {}, so each has its own")
+    yield from about(Code.UNKNOWN_LEAF, own, "no source names the leaf of {}, so each has its own")
     cut = having({path for path, whole in known.items() if len(whole) > tiers})
     yield from about(
-        "path-cut", cut, f"`tiers` is {tiers}, which cuts the leaf end off the path of {{}}", hint="raise `tiers`"
+        Code.PATH_CUT, cut, f"`tiers` is {tiers}, which cuts the leaf end off the path of {{}}", hint="raise `tiers`"
     )
     short = having({path for path, whole in known.items() if len(whole) < tiers})
-    yield from about("path-extended", short, f"extended to {tiers} tiers the path of {{}}", "note")
+    yield from about(Code.PATH_EXTENDED, short, f"extended to {tiers} tiers the path of {{}}", "note")
     guessed = having(
         {
             path
@@ -102,11 +107,11 @@ def _findings(
             if whole[: whole.index("") if "" in whole else None] != tuple(filter(None, path))
         }
     )
-    yield from about("unknown-parent", guessed, "guessed at the upper switches of {}")
+    yield from about(Code.UNKNOWN_PARENT, guessed, "guessed at the upper switches of {}")
     if renamed := sorted({(raw[-1], name[-1]) for raw, name in final.items() if raw and raw[-1] != name[-1]}):
         examples = ", ".join(f"{raw!r} is {name}" for raw, name in renamed[:2])
         message = (
             f"renamed {count(len(renamed), 'switch', 'switches')} so that each name is valid and unique: "
             f"{examples}{', …' if len(renamed) > 2 else ''}"
         )
-        yield Finding("switch-renamed", message, severity="note")
+        yield Finding(Code.SWITCH_RENAMED, message, severity="note")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from topoform.inventory.cluster import Nodes
 from topoform.model import labels
+from topoform.model.codes import Code
 from topoform.model.errors import Problems, bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
@@ -49,7 +50,7 @@ def check_names(nodes: Sequence[Node]) -> None:
 
 
 def selection_findings(chosen: Sequence[Node], others: Sequence[Node], wanted: Nodes) -> Iterator[Finding]:
-    yield from about("not-selected", (node.name for node in others), "`nodes` leaves out {}", "note")
+    yield from about(Code.NOT_SELECTED, (node.name for node in others), "`nodes` leaves out {}", "note")
     if (include := wanted.selection().include) and include.literals:
         known = {
             host_key(name) for node in (*chosen, *others) for name in (node.name, node.id, node.kubernetes_name) if name
@@ -57,7 +58,7 @@ def selection_findings(chosen: Sequence[Node], others: Sequence[Node], wanted: N
         excluded = Selection(exclude=wanted.exclude)
         unknown = [name for name in include.literals.values() if host_key(name) not in known and excluded.takes(name)]
         yield from about(
-            "unknown-node",
+            Code.UNKNOWN_NODE,
             unknown,
             "no source knows {} that nodes.include names",
             hint="check that they are up and named",

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from topoform.model.codes import Code
 from topoform.model.finding import Finding, about
 from topoform.model.node import Node
-from topoform.model.topology import Path
+from topoform.model.topology import SwitchPath
 
 Views = dict[str, Node]
 """One machine, as each source sees it, in the order of the sources."""
-_Name = TypeVar("_Name", str, Path)
+_Name = TypeVar("_Name", str, SwitchPath)
 
 
 def respell(machines: Sequence[Views], sources: Sequence[str], fabrics: Collection[str]) -> Iterator[Finding]:
@@ -24,7 +25,7 @@ def respell(machines: Sequence[Views], sources: Sequence[str], fabrics: Collecti
             next(filter(None, (node.name for node in views.values())), views[source].id or "") for views in changed
         }
         message = f"only {source} gives the path or domain of {{}}; we spell it as for the neighbours"
-        yield from about("placed-by-neighbours", names, message, "note")
+        yield from about(Code.PLACED_BY_NEIGHBOURS, names, message, "note")
 
 
 def _respell_paths(machines: Sequence[Views], source: str) -> Iterator[Views]:
@@ -43,7 +44,7 @@ def _respell_paths(machines: Sequence[Views], source: str) -> Iterator[Views]:
             yield views
 
 
-def _same_switches(later: Path, first: Path) -> Iterator[tuple[Path, Path]]:
+def _same_switches(later: SwitchPath, first: SwitchPath) -> Iterator[tuple[SwitchPath, SwitchPath]]:
     """The prefixes of one node's two paths that mean the same switch. One source may have a tier more at either end."""
     offsets = (first.index(name) - depth for depth, name in enumerate(later) if name and name in first)
     if (offset := next(offsets, 0 if len(first) == len(later) else None)) is None:

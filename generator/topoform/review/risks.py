@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from topoform.model.changes import NodeChanges
+from topoform.model.codes import Code
 from topoform.model.finding import count
 from topoform.model.hostlist import brief
 from topoform.review.state import Decisions, Kueue, Layout, Slinky, State
@@ -151,5 +152,5 @@ def _slices(old: State, new: State) -> Iterator[Risk]:
 
 def _shortfalls(old: State, new: State) -> Iterator[Risk]:
     for finding in new.findings:
-        if finding.code in ("shortfall", "absent-capacity", "domain-gone") and finding not in old.findings:
+        if finding.code in (Code.SHORTFALL, Code.ABSENT_CAPACITY, Code.DOMAIN_GONE) and finding not in old.findings:
             yield Risk("slice-loses-domain", finding.message)

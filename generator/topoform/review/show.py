@@ -13,7 +13,7 @@ from topoform.model.finding import count
 from topoform.model.hostlist import brief
 from topoform.model.node import Node
 from topoform.model.selection import Patterns
-from topoform.model.topology import Path, Topology
+from topoform.model.topology import SwitchPath, Topology
 from topoform.plan import Plan
 from topoform.resolve.join import match
 from topoform.review.diff import place
@@ -28,12 +28,12 @@ def tree(plan: Plan) -> Tree:
     depth = topology.tiers
     while depth > 1 and len({path[:depth] for path in topology.leaves}) > _MAX_LINES:
         depth -= 1
-    under: dict[Path, list[Node]] = defaultdict(list)
+    under: dict[SwitchPath, list[Node]] = defaultdict(list)
     for path, nodes in topology.leaves.items():
         for length in range(1, depth + 1):
             under[path[:length]] += nodes
     warned = {name for finding in plan.findings if finding.severity == "warning" for name in finding.nodes}
-    branches: dict[Path, Tree] = {(): Tree(Text(f"{plan.name}: {topology.description}", "bold"))}
+    branches: dict[SwitchPath, Tree] = {(): Tree(Text(f"{plan.name}: {topology.description}", "bold"))}
     for path, nodes in under.items():
         branches[path] = branches[path[:-1]].add(_line(path[-1], nodes, plan, warned, last=len(path) == depth))
     rest: dict[str, list[Node]] = defaultdict(list)

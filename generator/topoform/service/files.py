@@ -8,6 +8,7 @@ from pathlib import Path
 from topoform.engines.slurm import topology_text
 from topoform.formats.text import read_text
 from topoform.model import labels
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.model.topology import Topology
@@ -32,7 +33,7 @@ def slurm(params: SlurmParams, topology: Topology, site: Site, received: int) ->
     plan = plan_slurm(slurm_section(params, site.config.slurm_version, members), topology)
     log_findings(plan.findings)
     path = params.topology_config_path or ""
-    if path and any(finding.code == "unnamed" and not finding.nodes for finding in topology.findings):
+    if path and any(finding.code == Code.UNNAMED and not finding.nodes for finding in topology.findings):
         raise bad_input(
             "no node's name is known, so Slurm would match nothing in the file", "list the instances in `nodes`"
         )

@@ -14,7 +14,7 @@ from topoform.formats.text import decode, line_at
 from topoform.model.errors import InputError, Problems, bad_input
 from topoform.model.finding import Finding
 from topoform.model.node import Node
-from topoform.model.topology import Path, Vanished
+from topoform.model.topology import SwitchPath, Vanished
 
 _HINT = "restore it from Git, or delete it and run `topoform snapshot`"
 
@@ -41,7 +41,7 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
     domain_label: str | None = None
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
-    shared_names: tuple[Annotated[Path, Meta(min_length=1)], ...] = ()
+    shared_names: tuple[Annotated[SwitchPath, Meta(min_length=1)], ...] = ()
     nodes: tuple[Node, ...]
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from topoform.model.names import domain_name, switch_name
 from topoform.model.node import Node
-from topoform.model.topology import Path, Vanished
+from topoform.model.topology import SwitchPath, Vanished
 
 
 def remember(earlier: Sequence[Vanished], old: Sequence[Node], new: Sequence[Node]) -> list[Vanished]:
@@ -14,7 +14,7 @@ def remember(earlier: Sequence[Vanished], old: Sequence[Node], new: Sequence[Nod
     return sorted([*(group for key, group in known.items() if key not in present), *(g for g in earlier if g.topology)])
 
 
-def shared_names(earlier: Sequence[Path], old: Sequence[Node], new: Sequence[Node]) -> list[Path]:
+def shared_names(earlier: Sequence[SwitchPath], old: Sequence[Node], new: Sequence[Node]) -> list[SwitchPath]:
     """For each name that switches of one tier have ever shared, the path of the one that had it alone before.
 
     Where none had, the path is blank above the name.
@@ -41,8 +41,8 @@ def _groups(nodes: Sequence[Node]) -> dict[tuple[str, str], Vanished]:
     return {(group.kind, group.name): group for group in sorted(found, reverse=True)}
 
 
-def _switches(nodes: Sequence[Node]) -> dict[tuple[int, str], set[Path]]:
-    found: dict[tuple[int, str], set[Path]] = defaultdict(set)
+def _switches(nodes: Sequence[Node]) -> dict[tuple[int, str], set[SwitchPath]]:
+    found: dict[tuple[int, str], set[SwitchPath]] = defaultdict(set)
     for path in {node.path for node in nodes}:
         for depth in range(1, (*path, "").index("") + 1):
             found[depth, path[depth - 1]].add(path[:depth])

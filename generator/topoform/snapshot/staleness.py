@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.load import SourceConfig
 from topoform.model import labels
+from topoform.model.codes import Code
 from topoform.model.errors import Problems
 from topoform.model.finding import Finding
 from topoform.providers import platforms
@@ -46,5 +47,5 @@ def check_current(
         changed.append("the selection of nodes")
     if changed:
         yield Finding(
-            "stale-snapshot", f"{' and '.join(changed)} changed after the snapshot was taken", hint=hint, source=name
+            Code.STALE_SNAPSHOT, f"{' and '.join(changed)} changed after the snapshot was taken", hint=hint, source=name
         )

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
+from topoform.fabric.cabled import place_hosts
 from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.load import SourceConfig
+from topoform.model.codes import Code
 from topoform.model.errors import InputError, bad_input
 from topoform.model.finding import Finding, ordered
 from topoform.model.selection import Patterns
 from topoform.providers.base import Discovery
-from topoform.snapshot.cabled import place_hosts
 from topoform.snapshot.file import Snapshot, check_identities
 from topoform.snapshot.guards import check_guards
 from topoform.snapshot.memory import remember, shared_names, spellings
@@ -85,5 +86,5 @@ def _accept_incomplete(discovery: Discovery, allow: Allowances) -> list[Finding]
             )
         )
     return [
-        Finding("incomplete", f"taken from an incomplete discovery: {sign.message}") for sign in discovery.incomplete
+        Finding(Code.INCOMPLETE, f"taken from an incomplete discovery: {sign.message}") for sign in discovery.incomplete
     ]

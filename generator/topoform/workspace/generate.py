@@ -10,6 +10,7 @@ from functools import partial
 from topoform.engines.gitops import fleet_findings, render_fleet
 from topoform.engines.gitops.steps import FLEET
 from topoform.inventory.delivery import GitOps
+from topoform.model.codes import Code
 from topoform.model.errors import InputError, TopoformError
 from topoform.model.finding import Finding, count
 from topoform.workspace.build import build
@@ -75,11 +76,11 @@ def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
 def _overlay_findings(repository: Repository, name: str, synced: bool) -> Iterator[Finding]:
     folder, hint = repository.root / "overlays" / name, f"give its kustomization.yaml the resource ../../output/{name}"
     if synced and not folder.is_dir():
-        yield Finding("no-overlay", f"gitops/ syncs overlays/{name}, which does not exist", hint=hint)
+        yield Finding(Code.NO_OVERLAY, f"gitops/ syncs overlays/{name}, which does not exist", hint=hint)
     with suppress(OSError):  # the overlay is the user's own, and may be spelled in another way
         bases = re.findall(r"\.\./output/([\w.-]+)", (folder / "kustomization.yaml").read_text(errors="replace"))
         if bases and name not in bases:  # as after a cluster is renamed or copied
-            yield Finding("wrong-overlay", f"overlays/{name} builds on output/{bases[0]}", hint=hint)
+            yield Finding(Code.WRONG_OVERLAY, f"overlays/{name} builds on output/{bases[0]}", hint=hint)
 
 
 def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) -> Iterator[Outcome]:
@@ -98,7 +99,9 @@ def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) ->
             FLEET,
             findings=[
                 Finding(
-                    "fleet-skipped", "not updated, as another cluster.yaml has errors", hint="run `topoform generate`"
+                    Code.FLEET_SKIPPED,
+                    "not updated, as another cluster.yaml has errors",
+                    hint="run `topoform generate`",
                 )
             ],
         )

@@ -7,6 +7,7 @@ from topoform.engines.gitops.guard import guard
 from topoform.engines.objects import kustomization, yaml_file
 from topoform.inventory.delivery import GitOps
 from topoform.model.artifact import Artifact
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
@@ -69,5 +70,5 @@ def fleet_findings(clusters: Mapping[str, GitOps]) -> Iterator[Finding]:
                 f"{brief(names)} have the same destination, so the fleet's bootstrap would sync them into one cluster"
             )
             yield Finding(
-                "same-destination", message, hint="set gitops.destination, or apply each gitops/ in its own cluster"
+                Code.SAME_DESTINATION, message, hint="set gitops.destination, or apply each gitops/ in its own cluster"
             )

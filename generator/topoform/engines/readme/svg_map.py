@@ -7,7 +7,7 @@ from html import escape
 
 from topoform.model.finding import count
 from topoform.model.node import Node
-from topoform.model.topology import Path
+from topoform.model.topology import SwitchPath
 from topoform.plan import Plan
 
 _WIDTH, _MARGIN, _GAP, _TITLE = 880, 10, 4, 18
@@ -24,9 +24,9 @@ _STYLE = (
 @dataclass(frozen=True)
 class _Cells:
     what: str
-    nodes: Mapping[Path, int]
-    serving: Mapping[Path, list[str]]
-    warned: set[Path]
+    nodes: Mapping[SwitchPath, int]
+    serving: Mapping[SwitchPath, list[str]]
+    warned: set[SwitchPath]
 
     @property
     def size(self) -> tuple[int, int]:
@@ -37,7 +37,7 @@ class _Cells:
 
 def draw_map(plan: Plan) -> str:
     cells = _cells(plan)
-    sections: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    sections: dict[SwitchPath, dict[SwitchPath, list[SwitchPath]]] = defaultdict(lambda: defaultdict(list))
     for path in sorted(cells.nodes)[:_MAX_CELLS]:
         sections[path[:-2]][path[:-1]].append(path)
     lines, y = list(_legend(cells)), 48
@@ -69,14 +69,14 @@ def _cells(plan: Plan) -> _Cells:
     while depth > 1 and len({path[:depth] for path in topology.leaves}) > _MAX_CELLS:
         depth -= 1
 
-    def cell(node: Node) -> Path:
+    def cell(node: Node) -> SwitchPath:
         return node.path[:depth] if depth else (node.domain,) if node.domain else ()
 
-    nodes: Counter[Path] = Counter()
+    nodes: Counter[SwitchPath] = Counter()
     for members in topology.places.values():
         nodes[cell(members[0])] += len(members)
     del nodes[()]
-    serving: dict[Path, list[str]] = defaultdict(list)
+    serving: dict[SwitchPath, list[str]] = defaultdict(list)
     for entry in plan.serving:
         for one in entry.sets:
             for path in {cell(entry.option.nodes[name]) for claim in one.claims if claim.holds for name in claim.nodes}:
@@ -102,7 +102,7 @@ def _legend(cells: _Cells) -> Iterator[str]:
         )
 
 
-def _box(parent: Path, paths: list[Path], cells: _Cells) -> tuple[int, int, list[str]]:
+def _box(parent: SwitchPath, paths: list[SwitchPath], cells: _Cells) -> tuple[int, int, list[str]]:
     width, height = cells.size
     columns = min(len(paths), (_WIDTH - 2 * _MARGIN - _GAP) // (width + _GAP))
     top = _TITLE if parent else _GAP
@@ -122,7 +122,7 @@ def _box(parent: Path, paths: list[Path], cells: _Cells) -> tuple[int, int, list
     return total, bottom, drawn
 
 
-def _cell(path: Path, x: int, y: int, cells: _Cells) -> str:
+def _cell(path: SwitchPath, x: int, y: int, cells: _Cells) -> str:
     width, height = cells.size
     style = "c" + " s" * (path in cells.serving) + " w" * (path in cells.warned)
     shape = (

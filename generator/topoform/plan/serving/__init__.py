@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import product
 
 from topoform.inventory.cluster import ClusterConfig
+from topoform.model.codes import Code
 from topoform.model.errors import Problem, Problems
 from topoform.model.finding import Finding
 from topoform.model.node import Node
@@ -77,7 +78,7 @@ def _plan(allocation: Allocation, problems: Problems) -> ServingPlan:
         if workload.config.placement.on_shortfall == "error":
             problems.found.append(problem)
         findings.append(
-            Finding("shortfall", problem.message.replace("\n  ", "; "), hint=problem.hint.rpartition("; `")[0])
+            Finding(Code.SHORTFALL, problem.message.replace("\n  ", "; "), hint=problem.hint.rpartition("; `")[0])
         )
     return ServingPlan(workload, allocation.option, list(_sets(allocation)), findings)
 

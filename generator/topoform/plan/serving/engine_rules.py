@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from topoform.model.codes import Code
 from topoform.model.errors import Key, Problem
 from topoform.model.finding import Finding
 from topoform.plan.serving.workload import RoleSpec, Workload
@@ -90,10 +91,10 @@ def engine_findings(workload: Workload) -> Iterator[Finding]:
             f"{workload.name}: the roles have different images; "
             "KV transfer fails unless the engine's version is the same"
         )
-        yield Finding("images-differ", message)
+        yield Finding(Code.IMAGES_DIFFER, message)
     if workload.config.engine == "sglang" and prefill.tensor_parallel != decode.tensor_parallel:
         message = f"{workload.name}: unequal tensor parallel sizes slow SGLang's KV transfer, except for MLA models"
-        yield Finding("unequal-tp", message, severity="note")
+        yield Finding(Code.UNEQUAL_TP, message, severity="note")
 
 
 def _parallelism(workload: Workload, role: RoleSpec) -> Iterator[Problem]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
+from topoform.model.codes import Code
 from topoform.model.errors import InputError, Problem
 from topoform.model.finding import Finding, about, count
 from topoform.model.hostlist import brief
@@ -90,28 +91,30 @@ def allocation_findings(allocation: Allocation) -> Iterator[Finding]:
             f"{workload.name}: NO RDMA. The KV cache will go over TCP, which can be 100 times slower to the first token"
         )
         yield Finding(
-            "tcp-fallback",
+            Code.TCP_FALLBACK,
             message,
             hint="give the nodes an RDMA resource and set `transport: auto`; to accept TCP, write `transport: tcp`",
         )
     if option.transport.kind == "nvlink" and workload.queue:
         message = f"{workload.name}: Kueue admits a ComputeDomain claim only if its configuration maps the device class"
-        yield Finding("kueue-dra", message, hint="map compute-domain-default-channel.nvidia.com in deviceClassMappings")
+        yield Finding(
+            Code.KUEUE_DRA, message, hint="map compute-domain-default-channel.nvidia.com in deviceClassMappings"
+        )
     if allocation.fits and (lost := _lost(allocation)):
         beside = " beside the other entries" if set(lost).intersection(holding_alone(option)) else ""
         message = f"{workload.name}: {brief(lost)} can hold no slice{beside}, and gets no new pod"
-        code = "domain-lost" if workload.fence == "label" else "domain-gone"  # a template goes on naming it
+        code = Code.DOMAIN_LOST if workload.fence == "label" else Code.DOMAIN_GONE  # a template goes on naming it
         yield Finding(code, message, hint="if that is for good, take it out of placement.domains")
     small = [claim.domain for claim in allocation.claims if not claim.holds]
     if allocation.fits and small and workload.fence == "none":
         message = f"{workload.name}: with `fence: none`, a slice can get stuck in {brief(small)}"
-        yield Finding("unfenced", message, hint="remove `fence`, or use `fence: inline`")
+        yield Finding(Code.UNFENCED, message, hint="remove `fence`, or use `fence: inline`")
     for claim in allocation.claims:
         present = [name for name in claim.nodes if not option.nodes[name].absent]
         if claim.holds and len(present) < len(claim.nodes) and not option.fits(present, claim.load(claim.overlaps)):
             off = [option.nodes[name].name for name in claim.nodes if option.nodes[name].absent]
             yield from about(
-                "absent-capacity",
+                Code.ABSENT_CAPACITY,
                 off,
                 f"{workload.name}: {claim.domain or 'the cluster'} holds no slice without the absent {{}}",
             )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from topoform.inventory.cluster import ClusterConfig
+from topoform.model.codes import Code
 from topoform.model.errors import Problem
 from topoform.model.finding import Finding
 from topoform.model.names import is_dns_label
@@ -33,10 +34,12 @@ def set_findings(workload: Workload) -> Iterator[Finding]:
                 f"{workload.name}: {role.name} has {role.config.replicas} replica a slice and no surge, "
                 "so an update takes it offline"
             )
-            yield Finding("rollout-downtime", message, hint="raise rollout.maxSurge if there is room, or add a replica")
+            yield Finding(
+                Code.ROLLOUT_DOWNTIME, message, hint="raise rollout.maxSurge if there is room, or add a replica"
+            )
     if workload.by_group:
         message = f"{workload.name}: with `colocate: group`, prefill and decode may land in different domains"
-        yield Finding("roles-apart", message, severity="note")
+        yield Finding(Code.ROLES_APART, message, severity="note")
 
 
 def _names(workload: Workload) -> Iterator[Problem]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from topoform.inventory.slurm import Layout, NamedTopology, Slurm
+from topoform.model.codes import Code
 from topoform.model.errors import InputError, Key, Problems, bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.names import host_key
@@ -92,7 +93,7 @@ def _uncovered(config: Slurm, topology: Topology) -> list[Finding]:
     findings = []
     if config.extra_leaves and all(layout.plugin != TREE for layout in config.layouts().values()):
         message = "extraLeaves needs a tree; without one, its nodes run jobs as nodes outside every block do"
-        findings.append(Finding("extra-leaves-unused", message, severity="note"))
+        findings.append(Finding(Code.EXTRA_LEAVES_UNUSED, message, severity="note"))
     for name, named in config.topologies.items():
         listed = Patterns(named.nodes).literals.values() if named.plugin != FLAT else ()
         known = Patterns(host for hosts in config.extra_leaves.values() for host in hosts)
@@ -102,11 +103,11 @@ def _uncovered(config: Slurm, topology: Topology) -> list[Finding]:
             else set()
         )
         unknown = [host for host in listed if host_key(host) not in names and not known.matches(host)]
-        findings += about("unknown-node", unknown, f"the topology {name} leaves out {{}} that no source gives")
+        findings += about(Code.UNKNOWN_NODE, unknown, f"the topology {name} leaves out {{}} that no source gives")
     if config.topologies and all(named.nodes for named in config.topologies.values()):
         covered = Selection(pattern for named in config.topologies.values() for pattern in named.nodes)
         outside = [node.name for node in topology.nodes if not covered.takes(node.name, node.kubernetes_name)]
         findings += about(
-            "no-topology", outside, "none of slurm.topologies holds {}", hint="add a flat one for the rest"
+            Code.NO_TOPOLOGY, outside, "none of slurm.topologies holds {}", hint="add a flat one for the rest"
         )
     return findings

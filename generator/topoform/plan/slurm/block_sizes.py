@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from topoform.inventory.slurm import Layout
+from topoform.model.codes import Code
 from topoform.model.errors import Key
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
@@ -35,7 +36,9 @@ def plan_blocks(topology: Topology, layout: Layout, name: str, version: str, key
         require_release(version, _EMPTY_BLOCKS, what, (*key, "blockSizes"), "list only the base size")
     findings = [*_coverage(topology, blocks), *_stranded_jobs(arranged, spans, base)]
     if oversized := [unit.name for unit in units if len(unit.nodes) > base]:
-        findings.append(Finding("block-split", f"cut into blocks of {base} nodes: {brief(oversized)}", severity="note"))
+        findings.append(
+            Finding(Code.BLOCK_SPLIT, f"cut into blocks of {base} nodes: {brief(oversized)}", severity="note")
+        )
     return SlurmTopology(
         name, BLOCK, blocks=arranged, block_sizes=tuple(base * span for span in spans), findings=findings
     )
@@ -45,10 +48,10 @@ def _coverage(topology: Topology, blocks: Sequence[Block]) -> Iterator[Finding]:
     if sum(len(block.nodes) for block in blocks) < len(topology.nodes):
         inside = {name for block in blocks for name in block.nodes}
         outside = [node.name for node in topology.nodes if node.name not in inside]
-        yield from about("no-block", outside, "no block holds {}; they share jobs only with each other")
+        yield from about(Code.NO_BLOCK, outside, "no block holds {}; they share jobs only with each other")
     if len(roots := {path[0] for path in topology.leaves}) > 1:
         message = f"blocks cannot keep the fabrics {brief(roots)} apart: a large job may span them"
-        yield Finding("blocks-span-fabrics", message, hint="give each fabric a partition and a topology of its own")
+        yield Finding(Code.BLOCKS_SPAN_FABRICS, message, hint="give each fabric a partition and a topology of its own")
 
 
 def _stranded_jobs(blocks: Sequence[Block], spans: Sequence[int], base: int) -> Iterator[Finding]:
@@ -61,7 +64,7 @@ def _stranded_jobs(blocks: Sequence[Block], spans: Sequence[int], base: int) -> 
         if low <= high:
             jobs = f"{low} to {high}" if low < high else str(low)
             message = f"a job of {jobs} nodes cannot start: no group of size {span * base} takes more than {most}"
-            yield Finding("stranded-job-size", message, hint="submit it with --segment, or change blockSizes")
+            yield Finding(Code.STRANDED_JOB_SIZE, message, hint="submit it with --segment, or change blockSizes")
 
 
 def _largest_job(counts: Sequence[int], smaller: int, base: int) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from topoform.inventory.slurm import Layout
 from topoform.model.errors import Key, Problems, bad_input
 from topoform.model.names import domain_name, natural_key, tier_number
-from topoform.model.topology import Path, Topology
+from topoform.model.topology import SwitchPath, Topology
 from topoform.plan.slurm.block_names import name_from_nodes
 from topoform.plan.slurm.layout import Block
 
@@ -20,7 +20,7 @@ class Unit:
 
     name: str
     domain: str
-    path: Path
+    path: SwitchPath
     nodes: list[str]
 
 
@@ -72,7 +72,7 @@ def vanished_blocks(topology: Topology, layout: Layout, name: str, live: Sequenc
 def _domain_units(topology: Topology) -> Iterator[Unit]:
     for domain, places in topology.domains.items():
         parts: dict[str, list[str]] = defaultdict(list)
-        paths: dict[Path, int] = defaultdict(int)
+        paths: dict[SwitchPath, int] = defaultdict(int)
         for place in places:
             path, _, sub_domain = place
             parts[sub_domain or domain] += [node.name for node in topology.places[place]]
@@ -97,14 +97,14 @@ def _fill_gaps(parts: dict[str, list[str]], domain: str) -> None:
         parts[domain] = unknown
 
 
-def _position(paths: Mapping[Path, int]) -> Path:
+def _position(paths: Mapping[SwitchPath, int]) -> SwitchPath:
     """Where a domain stands: with two thirds of its nodes, so that one stray or lost node does not move it."""
     most = max(paths, key=paths.__getitem__)
     return most if paths[most] * 3 >= sum(paths.values()) * 2 else min(paths)
 
 
 def _switch_units(topology: Topology, depth: int) -> Iterator[Unit]:
-    under: dict[Path, list[str]] = defaultdict(list)
+    under: dict[SwitchPath, list[str]] = defaultdict(list)
     for path, nodes in topology.leaves.items():
         under[path[: depth + 1]] += [node.name for node in nodes]
     return (Unit(path[-1], path[-1], path[:-1], names) for path, names in under.items())

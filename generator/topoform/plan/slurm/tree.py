@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from topoform.inventory.slurm import Layout
+from topoform.model.codes import Code
 from topoform.model.errors import Key, Problems, bad_input
 from topoform.model.finding import Finding, Severity, about
 from topoform.model.hostlist import brief
 from topoform.model.names import is_node_name, switch_name, tier_number
 from topoform.model.selection import Patterns
-from topoform.model.topology import Path, Topology
+from topoform.model.topology import SwitchPath, Topology
 from topoform.plan.slurm.layout import SwitchLine
 
 COMMON_ROOT = "common-root"
@@ -21,7 +22,7 @@ def plan_tree(
 ) -> tuple[list[SwitchLine], list[Finding]]:
     """`extra` holds the nodes of each extra leaf."""
     kept = _kept_depths(topology, layout, key)
-    leaves: dict[Path, list[str]] = defaultdict(list)
+    leaves: dict[SwitchPath, list[str]] = defaultdict(list)
     for path, nodes in topology.leaves.items():
         leaves[tuple(path[depth] for depth in kept)] += [node.name for node in nodes]
     if dynamic and topology.fillers:
@@ -61,7 +62,10 @@ def extra_leaves(topology: Topology, given: Mapping[str, Sequence[str]]) -> tupl
         leaves[name] = hosts
     problems.check()
     return leaves, about(
-        "extra-leaf-placed", placed, "a source places {}, so extraLeaves does not", hint="take them out of extraLeaves"
+        Code.EXTRA_LEAF_PLACED,
+        placed,
+        "a source places {}, so extraLeaves does not",
+        hint="take them out of extraLeaves",
     )
 
 
@@ -78,7 +82,7 @@ def _kept_depths(topology: Topology, layout: Layout, key: Key) -> list[int]:
     return kept
 
 
-def _without_fillers(leaves: Mapping[Path, list[str]], fillers: frozenset[str]) -> dict[Path, list[str]]:
+def _without_fillers(leaves: Mapping[SwitchPath, list[str]], fillers: frozenset[str]) -> dict[SwitchPath, list[str]]:
     """A registered node's leaf must stay a leaf when a deeper node joins the cluster."""
     short = {path: tuple(name for name in path if name not in fillers) or path for path in leaves}
     inner = {path[:depth] for path in short.values() for depth in range(1, len(path))}
@@ -87,7 +91,7 @@ def _without_fillers(leaves: Mapping[Path, list[str]], fillers: frozenset[str]) 
 
 def _beside_the_fabric(
     topology: Topology, extra: Mapping[str, Sequence[str]], gone: set[str], dynamic: bool
-) -> Iterator[tuple[Path, Sequence[str]]]:
+) -> Iterator[tuple[SwitchPath, Sequence[str]]]:
     yield from (((name,), hosts) for name, hosts in extra.items() if hosts or dynamic)
     # A root that a registered node names can never be removed safely, so there the unplaced share a lasting one.
     above = (UNPLACED,) if dynamic else ()
@@ -100,8 +104,8 @@ def _beside_the_fabric(
             yield (*above, own_leaf(node.name)), [node.name]
 
 
-def _lines(leaves: Mapping[Path, Sequence[str]]) -> list[SwitchLine]:
-    children: dict[Path, set[str]] = defaultdict(set)
+def _lines(leaves: Mapping[SwitchPath, Sequence[str]]) -> list[SwitchLine]:
+    children: dict[SwitchPath, set[str]] = defaultdict(set)
     for path in leaves:
         for depth in range(1, len(path)):
             children[path[:depth]].add(path[depth])
@@ -110,9 +114,11 @@ def _lines(leaves: Mapping[Path, Sequence[str]]) -> list[SwitchLine]:
     ]
 
 
-def _findings(topology: Topology, leaves: Mapping[Path, Sequence[str]], layout: Layout) -> Iterator[Finding]:
+def _findings(topology: Topology, leaves: Mapping[SwitchPath, Sequence[str]], layout: Layout) -> Iterator[Finding]:
     roots, fabrics = ({path[0] for path in paths} for paths in (leaves, topology.leaves))
     if len(roots) > 1 and not layout.common_root:
         severity: Severity = "warning" if len(roots) > len(fabrics) else "note"
         message = f"the tree has {len(roots):,} roots ({brief(roots)}), and no job will span two"
-        yield Finding("several-roots", message, severity=severity, hint="if they can reach each other, set commonRoot")
+        yield Finding(
+            Code.SEVERAL_ROOTS, message, severity=severity, hint="if they can reach each other, set commonRoot"
+        )

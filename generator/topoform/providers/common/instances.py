@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from topoform.model.codes import Code
 from topoform.model.errors import Problem, bad_input
 from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
@@ -45,7 +46,7 @@ def discovery(
     findings = []
     if missing := sorted(set(wanted) - nodes.keys()):
         message = f"instanceIds names {count(len(missing), 'instance')} that the provider does not list"
-        findings.append(Finding("instance-missing", message, tuple(missing), hint="check the ids and the region"))
+        findings.append(Finding(Code.INSTANCE_MISSING, message, tuple(missing), hint="check the ids and the region"))
     if wanted:
         nodes = {key: nodes[key] for key in wanted if key in nodes}
     if not nodes and not incomplete:
@@ -64,11 +65,11 @@ def _usable_names(names: Mapping[str, str]) -> tuple[dict[str, str], list[Findin
     faults: dict[tuple[str, str], list[str]] = {}
     for key, name in names.items():
         if not name:
-            fault = ("name-missing", "the provider gives no name")
+            fault = (Code.NAME_MISSING, "the provider gives no name")
         elif not is_node_name(name):
-            fault = ("name-invalid", "the provider's name is not a host name")
+            fault = (Code.NAME_INVALID, "the provider's name is not a host name")
         elif uses[host_key(name)] > 1:
-            fault = ("name-not-unique", "the provider's name is not unique")
+            fault = (Code.NAME_NOT_UNIQUE, "the provider's name is not unique")
         else:
             usable[key] = name
             continue

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from topoform.model.cabling import Cable, Cabling, Switch
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
@@ -82,7 +83,7 @@ def _choose(cables: list[Cable], adapters: tuple[str, ...], file: str | None) ->
 def _unnamed_finding(switch: str, ports: list[tuple[str, str]]) -> Finding:
     listed = ", ".join(f"{port} (0x{guid})" for port, guid in sorted(ports, key=lambda item: (len(item[0]), item)))
     message = f"left out {count(len(ports), 'adapter')} with no host name on {switch}: port {listed}"
-    return Finding("unnamed-adapter", message, severity="note", hint=_NAME_THEM)
+    return Finding(Code.UNNAMED_ADAPTER, message, severity="note", hint=_NAME_THEM)
 
 
 def _switch_names(switches: Mapping[str, Record], names: Mapping[str, str]) -> dict[str, str]:

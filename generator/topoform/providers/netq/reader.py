@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, count
 from topoform.model.names import host_key, is_node_name
@@ -85,8 +86,8 @@ def _findings(unnamed: list[str], trays: dict[str, Node], hosts: Collection[str]
     findings = []
     if unnamed:
         message = f"{count(len(unnamed), 'NMX compute node')} left out: Name is not a host name"
-        findings.append(Finding("nmx-unnamed", message, tuple(sorted(unnamed)), hint=_RENAME_HINT))
+        findings.append(Finding(Code.NMX_UNNAMED, message, tuple(sorted(unnamed)), hint=_RENAME_HINT))
     if hosts and (strays := sorted(trays[key].name for key in trays.keys() - set(map(host_key, hosts)))):
         message = f"NetQ's graph lacks {count(len(strays), 'NMX compute node')}"
-        findings.append(Finding("nmx-not-in-graph", message, tuple(strays), hint=_RENAME_HINT))
+        findings.append(Finding(Code.NMX_NOT_IN_GRAPH, message, tuple(strays), hint=_RENAME_HINT))
     return findings

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from topoform.model.codes import Code
 from topoform.model.errors import Problem, bad_input
 from topoform.model.finding import Finding, count
 from topoform.model.names import host_key, is_node_name
@@ -24,9 +25,9 @@ _SIGN = re.compile(
 _SUFFIXES = re.compile(r"(?:\.(?:txt|csv|log|out|gz))+$")
 _NAME_HINT = "run nvidia-smi through pdsh, which puts `HOST: ` before each line, or set the option host"
 _FINDINGS = {
-    "host-from-file-name": ("named after the file, as the capture gives no host name", _NAME_HINT),
-    "fabric-not-ready": ("with no NVLink domain, as the fabric is not ready", "check the fabric manager"),
-    "cliques-differ": ("with no NVLink domain, as the GPUs disagree", "check the NVLink partitions and cables"),
+    Code.HOST_FROM_FILE_NAME: ("named after the file, as the capture gives no host name", _NAME_HINT),
+    Code.FABRIC_NOT_READY: ("with no NVLink domain, as the fabric is not ready", "check the fabric manager"),
+    Code.CLIQUES_DIFFER: ("with no NVLink domain, as the GPUs disagree", "check the NVLink partitions and cables"),
 }
 
 
@@ -53,15 +54,15 @@ def parse(replies: Sequence[Reply], options: NvidiaSmiOptions, context: Context)
             nodes.add(host_key(name), Node(name, domain=domain, gpus=host.count or None), reply.name)
             faults[fault].append(name)
             if host.is_guessed:
-                faults["host-from-file-name"].append(name)
+                faults[Code.HOST_FROM_FILE_NAME].append(name)
     findings = [
         Finding(code, f"{count(len(names), 'host')} {what}", tuple(sorted(names)), hint=hint)
         for code, (what, hint) in _FINDINGS.items()
         if (names := faults[code])
     ]
-    if names := faults["no-fabric"]:
+    if names := faults[Code.NO_FABRIC]:
         message = f"{count(len(names), 'host')} in no multi-node NVLink domain"
-        findings.append(Finding("no-fabric", message, tuple(sorted(names)), "note"))
+        findings.append(Finding(Code.NO_FABRIC, message, tuple(sorted(names)), "note"))
     return Discovery(list(nodes.records.values()), findings=findings, incomplete=incomplete)
 
 
@@ -114,14 +115,14 @@ def _add(hosts: dict[str, Host], run: Run, prefix: str, option: str | None, file
 def _domain(gpus: Sequence[Gpu]) -> tuple[str | None, str]:
     """The domain, or why there is none. The rule is that of NVIDIA's own labeller."""
     if any(gpu.state.lower() not in ("", "completed") for gpu in gpus):
-        return None, "fabric-not-ready"
+        return None, Code.FABRIC_NOT_READY
     if any(gpu.status.lower() not in ("", "success") for gpu in gpus):
-        return None, "fabric-not-ready"
+        return None, Code.FABRIC_NOT_READY
     # Single machines all report a zero UUID, and clique ids recur from rack to rack.
     cliques = {
         f"{gpu.cluster.lower()}.{gpu.clique}" if gpu.cluster.strip("0-") and gpu.clique else None for gpu in gpus
     }
     if len(cliques) > 1:
-        return None, "cliques-differ"
+        return None, Code.CLIQUES_DIFFER
     domain = cliques.pop()
-    return domain, "" if domain else "no-fabric"
+    return domain, "" if domain else Code.NO_FABRIC

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
+from topoform.model.topology import SwitchPath
 from topoform.providers.common.hostlists import Hostlists, Place
 from topoform.providers.common.instances import Once
-from topoform.providers.slurm.tree import Path, leaf_paths
+from topoform.providers.slurm.tree import leaf_paths
 
 
 class Layout:
@@ -32,9 +34,9 @@ class Layout:
     def block_sizes(self, sizes: str) -> None:
         message = f"the file sets the block sizes {sizes}; a snapshot keeps neither these nor the order of blocks"
         hint = "to keep the sizes, set slurm.blockSizes"
-        self.findings.append(Finding("block-sizes", message, severity="note", hint=hint))
+        self.findings.append(Finding(Code.BLOCK_SIZES, message, severity="note", hint=hint))
 
-    def paths(self) -> Mapping[str, Path]:
+    def paths(self) -> Mapping[str, SwitchPath]:
         """Each node's path. Adds to `findings`."""
         defined = self._switches.records
         for name, (children, at) in defined.items():

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from topoform.formats.validation import suggest
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.providers.common.hostlists import Place
@@ -59,7 +60,7 @@ def read(document: Any, file: str, wanted: Sequence[str], layout: Layout) -> Non
         _add(usable[name], layout, Place(file))
     if not wanted and (skipped := sorted(entries.records.keys() - set(chosen))):
         message = f"only one tree and one block topology were read; left out: {', '.join(skipped)}"
-        layout.findings.append(Finding("topology-skipped", message, hint="choose with the option topologies"))
+        layout.findings.append(Finding(Code.TOPOLOGY_SKIPPED, message, hint="choose with the option topologies"))
 
 
 def _usual(entries: dict[str, Entry]) -> list[str]:

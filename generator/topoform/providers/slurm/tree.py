@@ -4,34 +4,35 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from graphlib import TopologicalSorter
 
+from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
+from topoform.model.topology import SwitchPath
 
 Children = Mapping[str, Sequence[str]]
-Path = tuple[str, ...]
 
 MAX_DEPTH = 32
 
 
-def leaf_paths(children: Children, leaves: Collection[str], file: str) -> tuple[dict[str, Path], list[Finding]]:
+def leaf_paths(children: Children, leaves: Collection[str], file: str) -> tuple[dict[str, SwitchPath], list[Finding]]:
     """`children` has every switch, and `leaves` those that hold nodes."""
     acyclic, looped = _without_cycles(children, leaves)
     paths = _descend(acyclic, leaves, file)
     findings = []
     if looped:
         message = f"the switches {brief(looped)} form a cycle; links that lead no nearer to a node were ignored"
-        findings.append(Finding("switch-cycle", message, hint="list under a switch only the switches below it"))
+        findings.append(Finding(Code.SWITCH_CYCLE, message, hint="list under a switch only the switches below it"))
     parents = Counter(child for listed in children.values() for child in set(listed))
     if shared := [name for name, number in parents.items() if number > 1]:
         message = (
             f"{count(len(shared), 'switch has', 'switches have')} several parents ({brief(shared)});"
             " each leaf went under the parent that reaches the most leaves"
         )
-        findings.append(Finding("several-parents", message, hint="check the tree with `topoform show`"))
+        findings.append(Finding(Code.SEVERAL_PARENTS, message, hint="check the tree with `topoform show`"))
     if unused := children.keys() - {name for path in paths.values() for name in path}:
         message = f"{count(len(unused), 'switch', 'switches')} left out, as empty or redundant: {brief(unused)}"
-        findings.append(Finding("switch-unused", message, severity="note"))
+        findings.append(Finding(Code.SWITCH_UNUSED, message, severity="note"))
     return paths, findings
 
 
@@ -74,7 +75,7 @@ def _stuck(needs: Children) -> set[str]:
     return set(waiting)
 
 
-def _descend(children: Children, leaves: Collection[str], file: str) -> dict[str, Path]:
+def _descend(children: Children, leaves: Collection[str], file: str) -> dict[str, SwitchPath]:
     """From the top, the switch that reaches the most leaves takes them all, so what was connected stays together."""
     reach = {name: 1 << index for index, name in enumerate(leaves)}  # a set of leaves, as bits
     for name in TopologicalSorter(children).static_order():
@@ -82,7 +83,7 @@ def _descend(children: Children, leaves: Collection[str], file: str) -> dict[str
             reach[name] = reach.get(name, 0) | reach[child]
     roots = children.keys() - {child for listed in children.values() for child in listed}
     paths = {}
-    waiting: list[tuple[Path, Collection[str], int]] = [((), roots, (1 << len(leaves)) - 1)]
+    waiting: list[tuple[SwitchPath, Collection[str], int]] = [((), roots, (1 << len(leaves)) - 1)]
     while waiting:
         above, choices, left = waiting.pop()
         if len(above) >= MAX_DEPTH:

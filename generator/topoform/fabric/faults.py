@@ -6,18 +6,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
 from statistics import median_high
 
+from topoform.fabric.tree import Tree
+from topoform.fabric.vote import Group, commonest
 from topoform.model.cabling import Cable
+from topoform.model.codes import Code
 from topoform.model.finding import Finding, Severity, count
 from topoform.model.hostlist import brief
-from topoform.model.topology import Path
-from topoform.snapshot.tree import Tree
-from topoform.snapshot.vote import Group, commonest
+from topoform.model.topology import SwitchPath
 
 _NUMBER = re.compile(r"[0-9]+")
 _CHOOSE = "if that switch is on a storage or management network, choose the compute adapters with `adapters`"
 
 
-def find_faults(tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path]) -> Iterator[Finding]:
+def find_faults(
+    tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, SwitchPath]
+) -> Iterator[Finding]:
     short = _short_of_cables(cables)
     for group in tree.tiers[0]:
         leaf = paths[group.members[0]][-1]
@@ -27,11 +30,11 @@ def find_faults(tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mappin
     for spine in set(tree.on_spines.values()):
         hosts = tuple(sorted(host for host, switch in tree.on_spines.items() if switch == spine))
         message = f"{brief(hosts)}: cabled to the spine {tree.switches[spine].name}, so given a leaf of their own"
-        yield Finding("host-on-spine", message, hosts, "note")
+        yield Finding(Code.HOST_ON_SPINE, message, hosts, "note")
     for stray in tree.strays:
         near, far = tree.switches[stray.switch].name, tree.switches[stray.far].name
         message = f"{near} port {stray.port} goes to {far}, away from most of its group's uplinks"
-        yield Finding("stray-uplink", message, hint="move the cable; the tree ignores it")
+        yield Finding(Code.STRAY_UPLINK, message, hint="move the cable; the tree ignores it")
 
 
 def _dissenting(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]], leaf: str) -> Iterator[Finding]:
@@ -43,10 +46,10 @@ def _dissenting(tree: Tree, group: Group, cables: Mapping[str, Sequence[Cable]],
             where = f"{host} {cable.adapter} is on {tree.switches[cable.switch].name} port {cable.port}"
             if cable.switch in tree.doubtful.get(host, ()):
                 message = f"{where}, which has as good a claim to it as its group {leaf}"
-                yield Finding("doubtful-group", message, (host,), hint=_CHOOSE)
+                yield Finding(Code.DOUBTFUL_GROUP, message, (host,), hint=_CHOOSE)
             else:
                 message = f"{where}, outside its group {leaf}"
-                yield Finding("stray-cable", message, (host,), hint=f"move the cable; {_CHOOSE}")
+                yield Finding(Code.STRAY_CABLE, message, (host,), hint=f"move the cable; {_CHOOSE}")
 
 
 def _short_of_cables(cables: Mapping[str, Sequence[Cable]]) -> dict[str, int]:
@@ -78,7 +81,7 @@ def _uneven(
     ):
         narrow, wide = (brief(tree.switches[one].name for one in some) for some in (parts, counts.keys() - parts))
         message = f"{narrow} would divide {brief(group.members)}, but {wide} makes them one group"
-        yield Finding("doubtful-group", message, tuple(group.members), hint=_CHOOSE)
+        yield Finding(Code.DOUBTFUL_GROUP, message, tuple(group.members), hint=_CHOOSE)
     for switch in (one for one in uneven if one not in parts):
         ranked = sorted((counts[switch][host] for host in group.members), reverse=True)
         # One neighbour's extra cable may be a stray, so what counts is what half of them have, or else two.
@@ -108,7 +111,7 @@ def _missing_cable(
     adapter = commonest([c.adapter for c in alike if c.adapter not in names] or [c.adapter for c in alike])
     port = _likely_port(own, peers)
     message = f"{host} has no cable{f' from {adapter}' if adapter else ''} to {switch}{port}, as its neighbours do"
-    return Finding("missing-cable", message, (host,), hint="check the adapter, the cable and the adapter's name")
+    return Finding(Code.MISSING_CABLE, message, (host,), hint="check the adapter, the cable and the adapter's name")
 
 
 def _likely_port(own: Sequence[Cable], peers: Sequence[Cable]) -> str:
@@ -123,7 +126,7 @@ def _likely_port(own: Sequence[Cable], peers: Sequence[Cable]) -> str:
 
 
 def _dark_rails(
-    tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, Path], short: Mapping[str, int]
+    tree: Tree, cables: Mapping[str, Sequence[Cable]], paths: Mapping[str, SwitchPath], short: Mapping[str, int]
 ) -> Iterator[Finding]:
     """When a leaf is off, its hosts agree with each other, and only the other groups show what they lack."""
 
@@ -146,4 +149,6 @@ def _dark_rails(
             leaves = f"{count(len(group.switches), 'leaf', 'leaves')} where most have {usual}"
             message = f"group {paths[group.members[0]][-1]} has {leaves}{lacking}: {brief(group.members)}"
             severity: Severity = "warning" if nearly_whole else "note"
-            yield Finding("missing-rail", message, tuple(group.members), severity, "check whether a rail's leaf is off")
+            yield Finding(
+                Code.MISSING_RAIL, message, tuple(group.members), severity, "check whether a rail's leaf is off"
+            )

@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from topoform.model.topology import Path
-from topoform.snapshot.tree import Tree
+from topoform.fabric.tree import Tree
+from topoform.model.topology import SwitchPath
 
 _Tier = dict[str, list[str]]  # the hosts of each group, by the name that its switches suggest
 
 
-def name_paths(tree: Tree, previous: Mapping[str, Path]) -> dict[str, Path]:
+def name_paths(tree: Tree, previous: Mapping[str, SwitchPath]) -> dict[str, SwitchPath]:
     """The path of every host in the tree. `previous` has the earlier paths, those of hosts now off included."""
     tiers = _hosts_by_tier(tree)
     _restore_idle_tiers(tiers, previous)
     kept = [*_inherit(tiers[:1], previous, leaves=True), *_inherit(tiers, previous, leaves=False)[1:]]
     taken = {name for names in kept for name in names.values()}
-    paths: dict[str, Path] = {}
+    paths: dict[str, SwitchPath] = {}
     for tier, names in zip(tiers, kept, strict=True):
         for suggested in sorted(tier):
             name = names.get(suggested) or _unused(suggested, taken)
@@ -44,12 +44,12 @@ def _hosts_by_tier(tree: Tree) -> list[_Tier]:
     return tiers
 
 
-def _restore_idle_tiers(tiers: list[_Tier], previous: Mapping[str, Path]) -> None:
+def _restore_idle_tiers(tiers: list[_Tier], previous: Mapping[str, SwitchPath]) -> None:
     """Puts back each tier that joins nothing today only because the hosts that it joined are off."""
     present = {previous[host] for hosts in tiers[0].values() for host in hosts if host in previous}
     everyone = set(previous.values())
 
-    def joins(paths: set[Path], height: int) -> bool:
+    def joins(paths: set[SwitchPath], height: int) -> bool:
         deep = [path for path in paths if len(path) > height]
         return len({path[-height] for path in deep}) > len({path[-height - 1] for path in deep})
 
@@ -59,7 +59,7 @@ def _restore_idle_tiers(tiers: list[_Tier], previous: Mapping[str, Path]) -> Non
             tiers.insert(height, {f"{name}-up": hosts for name, hosts in tiers[height - 1].items()})
 
 
-def _inherit(tiers: list[_Tier], previous: Mapping[str, Path], leaves: bool) -> list[dict[str, str]]:
+def _inherit(tiers: list[_Tier], previous: Mapping[str, SwitchPath], leaves: bool) -> list[dict[str, str]]:
     """Earlier names of leaves, or of upper switches. Those may have changed tier, when one was added between."""
     shared: Counter[tuple[int, str, int, str]] = Counter()  # the height and name of a group, and of an earlier one
     for height, tier in list(enumerate(tiers))[0 if leaves else 1 :]:

@@ -5,6 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from topoform.fabric.faults import find_faults
+from topoform.fabric.naming import name_paths
+from topoform.fabric.tree import Tree, build_tree
+from topoform.fabric.vote import commonest
 from topoform.model.cabling import Cable, Cabling
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
@@ -12,11 +16,7 @@ from topoform.model.hostlist import brief
 from topoform.model.names import host_key
 from topoform.model.node import Node
 from topoform.model.selection import Selection
-from topoform.model.topology import Path
-from topoform.snapshot.faults import find_faults
-from topoform.snapshot.naming import name_paths
-from topoform.snapshot.tree import Tree, build_tree
-from topoform.snapshot.vote import commonest
+from topoform.model.topology import SwitchPath
 
 
 def place_hosts(
@@ -52,7 +52,9 @@ def _cables_by_host(cabling: Cabling, previous: Sequence[Node]) -> dict[str, lis
     return dict(found)
 
 
-def _beside_the_tree(tree: Tree, paths: Mapping[str, Path], cables: Mapping[str, Sequence[Cable]]) -> dict[str, Path]:
+def _beside_the_tree(
+    tree: Tree, paths: Mapping[str, SwitchPath], cables: Mapping[str, Sequence[Cable]]
+) -> dict[str, SwitchPath]:
     """A host that is not selected is placed if its leaf is in the tree anyway."""
     neighbour = {switch: group.members[0] for group in tree.tiers[0] for switch in group.switches}
     nearest = {
@@ -61,7 +63,7 @@ def _beside_the_tree(tree: Tree, paths: Mapping[str, Path], cables: Mapping[str,
     return {host: paths[other] if other else () for host, other in nearest.items()}
 
 
-def _absent(previous: Sequence[Node], paths: Mapping[str, Path]) -> Iterator[Node]:
+def _absent(previous: Sequence[Node], paths: Mapping[str, SwitchPath]) -> Iterator[Node]:
     above = {name: path[:depth] for path in set(paths.values()) for depth, name in enumerate(path)}
     for node in previous:
         if node.name not in paths and node.path:

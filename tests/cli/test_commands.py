@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.support.outside import run
+from tests.support.outside import ROOT, run
 from tests.support.repo import COMMAND, node, node_list, racks, table
 
 POOL = "cloud.google.com/gke-nodepool"
@@ -82,7 +82,7 @@ def test_a_live_source_is_asked_at_once_or_left_to_be_completed(repo):
     [
         (["init", "../x", "--provider", "test"], "cannot be the name of a cluster"),
         (["init", "c", "--from", "no-such-file"], "no-such-file: cannot be read"),
-        (["init", "c", "--from", __file__.replace("test_commands", "conftest")], "no provider recognises"),
+        (["init", "c", "--from", ROOT / "tests/conftest.py"], "no provider recognises"),
         (["init", "c", "--provider", "asw"], "did you mean 'aws'"),
         (["generate"], "topoform init"),
     ],

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from statistics import median_high
 
+from topoform.fabric.vote import Group, Uplinks, commonest, connected, vote
 from topoform.model.cabling import Cable, Cabling, Switch
-from topoform.model.topology import Path
-from topoform.snapshot.vote import Group, Uplinks, commonest, connected, vote
+from topoform.model.topology import SwitchPath
 
 _MAX_DISSENT = 0.25  # of a tier's uplinks; beyond it the cabling has no pods, only uneven uplinks
 
@@ -32,7 +32,7 @@ class Tree:
     strays: list[StrayUplink] = field(default_factory=list)
 
 
-def build_tree(cabling: Cabling, cables: Mapping[str, Sequence[Cable]], previous: Mapping[str, Path]) -> Tree:
+def build_tree(cabling: Cabling, cables: Mapping[str, Sequence[Cable]], previous: Mapping[str, SwitchPath]) -> Tree:
     """`cables` are those of the hosts that shape the tree, and `previous` their paths in the last snapshot."""
     tree = Tree(dict(cabling.switches))
     leaves = vote(_host_uplinks(tree, cables), {host: path[-1] for host, path in previous.items()}, by_cables=False)
@@ -88,7 +88,7 @@ def _stand_in_leaf(tree: Tree, spine: str) -> str:
     return leaf
 
 
-def _parents_before(groups: Sequence[Group], paths: Mapping[str, Path]) -> dict[str, Path]:
+def _parents_before(groups: Sequence[Group], paths: Mapping[str, SwitchPath]) -> dict[str, SwitchPath]:
     """For each group, the path above it that most of its members had."""
     found = {}
     for group in groups:

@@ -1,0 +1,1 @@
+"""From cables to a tree, and the faults that the cables show."""

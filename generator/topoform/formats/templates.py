@@ -1,0 +1,32 @@
+"""Jinja2, for the documents that are text. Bulk YAML has a writer of its own."""
+
+from functools import cache
+from importlib import resources
+from typing import TYPE_CHECKING, Any
+
+from topoform.formats import markdown, yaml_writer
+from topoform.model.finding import count
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+
+def render(package: str, name: str, /, **values: Any) -> str:
+    """Fills in the template file `name` of `package`. In a `.svg.j2`, values are escaped as XML."""
+    return _template(package, name).render(values)
+
+
+@cache
+def _template(package: str, name: str) -> "Template":
+    from jinja2 import Environment, StrictUndefined  # slow to import, and most commands render no text
+
+    environment = Environment(
+        autoescape=name.endswith(".svg.j2"),
+        keep_trailing_newline=True,
+        lstrip_blocks=True,
+        trim_blocks=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters |= {"counted": count, "markdown": markdown.escape, "yaml": yaml_writer.inline}
+    environment.globals["table"] = markdown.table
+    return environment.from_string(resources.files(package).joinpath(name).read_text(encoding="utf-8"))
