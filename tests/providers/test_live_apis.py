@@ -13,8 +13,8 @@ from tests.support.fakes.nebius import Nebius
 from tests.support.fakes.oci import Oci
 from tests.support.fakes.rest import Lambda, Netq, Nscale
 from tests.support.fakes.server import SECRET, path_of, write_certificate
+from topoform.clients.api import ATTEMPTS
 from topoform.providers import Context, InputError, ProviderError
-from topoform.providers.common.api import ATTEMPTS
 
 CLOUDS = [Aws, Gcp, Oci, Nebius, Nscale, Lambda]
 every_cloud = pytest.mark.parametrize("vendor", CLOUDS)

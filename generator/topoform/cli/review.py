@@ -71,7 +71,7 @@ def drift(cluster: str | None, kubeconfig: str | None, context: str | None, slur
 
     It only reads. CLUSTER may be left out if there is just one.
     """
-    from topoform.providers.kube import Access
+    from topoform.clients.kube import Access
     from topoform.review.drift import find_drift
 
     clusters = repository().choose([cluster] if cluster else [])

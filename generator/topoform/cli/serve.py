@@ -31,7 +31,7 @@ def serve(
     token_file: str | None,
 ) -> None:
     """Serve Topograph's HTTP API. It has no side effect unless a flag allows one."""
-    from topoform.providers.base import require
+    from topoform.clients.extras import require
 
     for module in ("starlette", "uvicorn", "prometheus_client"):
         require(module, "serve")

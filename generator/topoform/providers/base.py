@@ -1,26 +1,20 @@
 """What a provider is."""
 
-import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from topoform.formats.settings import Settings
 from topoform.model.cabling import Cabling
-from topoform.model.errors import Problem, ProviderError
+from topoform.model.errors import Problem
 from topoform.model.finding import Finding
 from topoform.model.node import Node
+from topoform.model.reply import Reply
+
+__all__ = ["Context", "Discovery", "Provider", "Reply"]
 
 Options = TypeVar("Options", bound=Settings)
-
-
-@dataclass(frozen=True)
-class Reply:
-    """A saved file or a live answer. `name` is what error messages call it, and never reaches a snapshot."""
-
-    name: str
-    text: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -66,12 +60,3 @@ class Provider(Generic[Options]):
     """Whether `fetch` has anything to ask with these options. If not, `snapshot` passes over the source."""
     recorded: frozenset[str] = frozenset()
     """The option fields that shape a snapshot. `generate` asks for a new snapshot when one of them changes."""
-
-
-def require(module: str, extra: str) -> Any:
-    """Imports an optional dependency, or says how to install it."""
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        hint = f'install Topoform with its {extra} extra: pip install ".[{extra}]" in a checkout of Topoform'
-        raise ProviderError(Problem(f"this needs topoform[{extra}]: {module} is not installed", hint)) from None

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from topoform.clients.kube import Access
 from topoform.formats.settings import LabelKey
 from topoform.model import labels
 from topoform.model.errors import bad_input
 from topoform.providers import kubernetes
 from topoform.providers.base import Context, Discovery, Provider, Reply
-from topoform.providers.kube import Access
 from topoform.providers.node_list import fetch_nodes
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 from pydantic import Field, field_validator
 
+from topoform.clients.kube import Access
 from topoform.formats.settings import LabelKey, SettingError
 from topoform.formats.validation import suggest
 from topoform.model import labels
@@ -12,7 +13,6 @@ from topoform.model.errors import Problems
 from topoform.model.node import Node
 from topoform.providers import platforms
 from topoform.providers.base import Context, Discovery, Provider, Reply
-from topoform.providers.kube import Access
 from topoform.providers.node_list import fetch_nodes, is_node_list, read_nodes
 from topoform.providers.platforms import Platform, known_value
 

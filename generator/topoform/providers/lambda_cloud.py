@@ -9,12 +9,12 @@ from typing import Any
 from msgspec import Struct, field
 from pydantic import Field
 
+from topoform.clients.api import Api, CallError, Page, secret
+from topoform.clients.json_api import JsonClient, bearer, expect, json_client
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
-from topoform.providers.common.api import Api, CallError, Page, secret
 from topoform.providers.common.instances import Once, discovery
-from topoform.providers.common.json_api import JsonClient, bearer, expect, json_client
-from topoform.providers.common.options import CloudOptions, Places, Url, Variable, needed
+from topoform.providers.common.options import CloudOptions, Places, Url, Variable, ca_file, needed
 from topoform.providers.common.records import Format, Id, Paging, has_key, tiers
 
 FORMAT = Format("Lambda instance topology", "save every page of the replies of /api/v1/topology/instance")
@@ -94,7 +94,7 @@ def fetch(options: LambdaOptions, context: Context) -> list[Reply]:
     token = None if uses_identity else secret(context, "token", options.token_env)
     api = Api("Lambda", "reading the workspace's instances", context)
     replies = []
-    with json_client(options, context) as client:
+    with json_client(options.timeout, ca_file(options, context)) as client:
         session = _Session(client, url, token)
         for region in regions:
             query = {"workspace_id": workspace, "region": region, "page_size": options.page_size or _PAGE_SIZE}

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from topoform.clients.kube import Access, Kube
 from topoform.formats.documents import read_documents
 from topoform.model import labels
 from topoform.model.errors import Problem, bad_input
@@ -15,7 +16,6 @@ from topoform.model.names import is_subdomain
 from topoform.model.node import Node, Taint
 from topoform.model.quantity import GPU_RESOURCES, is_quantity, parse_quantity
 from topoform.providers.base import Context, Reply
-from topoform.providers.kube import Access, Kube
 
 _HINT = "give the output of `kubectl get nodes -o json`"
 _LOOKS_LIKE = re.compile(r"""\bkind"?: *"?Node(?:List)?\b""")

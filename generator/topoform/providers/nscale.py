@@ -6,13 +6,13 @@ from functools import partial
 from msgspec import Struct
 from pydantic import Field
 
+from topoform.clients.api import Api, Page, secret
+from topoform.clients.json_api import JsonClient, bearer, expect, json_client
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
-from topoform.providers.common.api import Api, Page, secret
 from topoform.providers.common.instances import Once, discovery
-from topoform.providers.common.json_api import JsonClient, bearer, expect, json_client
-from topoform.providers.common.options import CloudOptions, Places, Url, Variable, needed
+from topoform.providers.common.options import CloudOptions, Places, Url, Variable, ca_file, needed
 from topoform.providers.common.records import Format, Id, has_key, tiers
 
 FORMAT = Format("Nscale topology", "save the replies of Radar's /v1/topology and, for names, of /v2/instances")
@@ -78,7 +78,7 @@ def fetch(options: NscaleOptions, context: Context) -> list[Reply]:
     token = secret(context, "token", options.token_env)
     api = Api("Nscale", "reading topology and instances", context, secrets=[token])
     replies = []
-    with json_client(options, context) as client:
+    with json_client(options.timeout, ca_file(options, context)) as client:
         for region in regions:
             headers = bearer(token) | {"X-Organization": organization, "X-Region": region}
             listing = _Listing(client, f"{radar}/v1/topology", headers, options.page_size or _PAGE_SIZE)

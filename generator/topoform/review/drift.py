@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from topoform.clients.kube import Access, Kube
 from topoform.formats.text import read_text
 from topoform.formats.yaml_reader import read_yaml
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model import labels
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
-from topoform.providers.kube import Access, Kube
 from topoform.review.slurm_drift import slurm_drift
 from topoform.workspace.output import read_manifest
 from topoform.workspace.repository import Repository

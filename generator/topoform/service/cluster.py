@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
+from topoform.clients.kube import Access, Kube
 from topoform.engines import node_patches
 from topoform.engines.objects import manifest
 from topoform.engines.slinky import check_size
@@ -19,7 +20,6 @@ from topoform.model.topology import Topology
 from topoform.plan import Plan, make_plan
 from topoform.plan.slinky import FALLBACK
 from topoform.plan.slurm import plan_slurm
-from topoform.providers.kube import Access, Kube
 from topoform.service.config import Site
 from topoform.service.discover import cluster_config, log_findings
 from topoform.service.files import DONE

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from topoform.clients.remote import Remote
 from topoform.formats.text import read_text
 from topoform.formats.validation import validate
 from topoform.inventory.cluster import ClusterConfig
@@ -19,7 +20,6 @@ from topoform.model.node import Node
 from topoform.model.topology import Topology
 from topoform.providers.base import Context, Reply
 from topoform.providers.registry import load_provider
-from topoform.providers.remote import Remote
 from topoform.resolve import resolve
 from topoform.service.config import Site, inside
 from topoform.service.job import Job

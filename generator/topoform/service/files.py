@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from topoform.clients.remote import Remote, targets
 from topoform.engines.slurm import topology_text
 from topoform.formats.text import read_text
 from topoform.model import labels
@@ -13,7 +14,6 @@ from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.model.topology import Topology
 from topoform.plan.slurm import plan_slurm
-from topoform.providers.remote import Remote, targets
 from topoform.service.config import Site, inside
 from topoform.service.discover import log_findings
 from topoform.service.job import slurm_section

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from topoform.clients.kube import selector_text
 from topoform.engines.objects import Object, manifest
 from topoform.formats.yaml_writer import dump_all
 from topoform.inventory.delivery import NodeLabels
@@ -11,7 +12,6 @@ from topoform.model import labels
 from topoform.model.errors import bad_input
 from topoform.model.names import digest
 from topoform.model.topology import Topology
-from topoform.providers.kube import selector_text
 from topoform.service.cluster import connect, plan_with
 from topoform.service.config import Site
 from topoform.service.params import NfdParams

@@ -5,9 +5,10 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+from topoform.clients.api import Api, CallError, Page, credential, unreachable
+from topoform.clients.extras import require
 from topoform.providers.aws.options import AwsOptions
-from topoform.providers.base import Context, Reply, require
-from topoform.providers.common.api import Api, CallError, Page, credential, unreachable
+from topoform.providers.base import Context, Reply
 from topoform.providers.common.options import ca_file, needed
 
 _MAX_IDS = 100

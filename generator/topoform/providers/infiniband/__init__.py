@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from topoform.clients.remote import Remote, targets
 from topoform.formats.settings import Hostlists
 from topoform.formats.text import read_text
 from topoform.model.errors import bad_input
@@ -14,7 +15,6 @@ from topoform.providers.base import Context, Discovery, Provider, Reply
 from topoform.providers.infiniband.descriptions import is_name_map, read_name_map
 from topoform.providers.infiniband.dump import Dump, is_dump, read_dump
 from topoform.providers.infiniband.fabric import discover
-from topoform.providers.remote import Remote, targets
 
 _HOST_IN_DUMP = re.compile(r'\nCa[^#\n]*#\s*"([^\s"]+)')
 

@@ -8,12 +8,12 @@ from urllib.parse import quote
 from msgspec import Struct
 from pydantic import Field
 
+from topoform.clients.api import Api, CallError, secret
+from topoform.clients.json_api import JsonClient, bearer, expect, json_client
 from topoform.formats.validation import suggest
 from topoform.model.errors import ProviderError, bad_input
 from topoform.providers.base import Context, Reply
-from topoform.providers.common.api import Api, CallError, secret
-from topoform.providers.common.json_api import JsonClient, bearer, expect, json_client
-from topoform.providers.common.options import ApiOptions, Url, Variable, Words, needed
+from topoform.providers.common.options import ApiOptions, Url, Variable, Words, ca_file, needed
 from topoform.providers.common.records import Id
 
 
@@ -41,7 +41,7 @@ def fetch(options: NetqOptions, context: Context) -> list[Reply]:
     url = needed(options.api_url, "apiUrl", "the base URL of the NetQ server")
     account = secret(context, "username", options.username_env), secret(context, "password", options.password_env)
     api = Api("NetQ", "reading the topology and NMX (ro-user is enough)", context, secrets=[account[1]])
-    with json_client(options, context) as client:
+    with json_client(options.timeout, ca_file(options, context)) as client:
         server = _Server(api, client, url, account)
         replies = list(server.graphs(options.premises)) if options.fabric else []
         if options.nmx is not False:

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
+from topoform.clients.remote import Remote, Target, targets
 from topoform.model.errors import ProviderError
 from topoform.providers.base import Context, Reply
 from topoform.providers.nvidia_smi.capture import QUERY
-from topoform.providers.remote import Remote, Target, targets
 
 _AT_ONCE = 32
 

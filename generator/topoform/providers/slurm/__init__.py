@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from pydantic import Field
 
+from topoform.clients.remote import Remote, targets
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
 from topoform.providers.common.hostlists import Hostlists
 from topoform.providers.common.options import Words
 from topoform.providers.common.records import HEAD, has_key
-from topoform.providers.remote import Remote, targets
 from topoform.providers.slurm import roster, topology_conf, topology_yaml
 from topoform.providers.slurm.layout import Layout
 

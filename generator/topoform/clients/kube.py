@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import Field
 
+from topoform.clients.extras import require
 from topoform.formats.settings import Settings
 from topoform.model.errors import Problem, ProviderError
-from topoform.providers.base import require
 
 _PAGE_SIZE = 500
 _TIMEOUT = 60

@@ -9,10 +9,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from topoform.clients.kube import Access, Kube, selector_text
 from topoform.formats.settings import Count, DnsLabel, Hostlists, ObjectName, Selector, SettingError, Settings
 from topoform.model.errors import Problem, ProviderError
 from topoform.model.hostlist import expand
-from topoform.providers.kube import Access, Kube, selector_text
 
 _SSH_HOST = re.compile(r"(?:\w[\w.-]*@)?\w[\w.:-]*")
 

@@ -3,14 +3,14 @@
 import json
 import os
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from time import sleep
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from topoform.model.errors import Problem, ProviderError, TopoformError
-from topoform.providers.base import Context, Reply
+from topoform.model.reply import Reply
 
 Result = TypeVar("Result")
 Page = tuple[Any, str | None]
@@ -21,6 +21,16 @@ MAX_PAGES = 100_000
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
 _PASSING = frozenset((408, 429, 500, 502, 503, 504))
+
+
+class Caller(Protocol):
+    """What an API needs of a provider's `Context`."""
+
+    @property
+    def progress(self) -> Callable[[str], None]: ...
+
+    @property
+    def credentials(self) -> Mapping[str, str]: ...
 
 
 @dataclass
@@ -51,7 +61,7 @@ class Api:
 
     vendor: str
     access: str
-    context: Context
+    context: Caller
     explain: Callable[[Exception], CallError] = unreachable
     secrets: list[str] = field(default_factory=list, repr=False)
 
@@ -104,14 +114,14 @@ class Api:
         return "try again later" if status in _PASSING else "check this source's options"
 
 
-def credential(context: Context, key: str) -> str:
+def credential(context: Caller, key: str) -> str:
     """One of the credentials that the service gave. A missing one never falls back on this process's own."""
     if not (value := context.credentials.get(key, "")).strip():
         raise ProviderError(Problem(f"the credentials lack {key!r}", f"add {key} to them"), status=400)
     return value
 
 
-def secret(context: Context, key: str, variable: str) -> str:
+def secret(context: Caller, key: str, variable: str) -> str:
     """The service's credential `key`, or the environment's `variable` if the service gave none."""
     if context.credentials:
         return credential(context, key)

@@ -6,10 +6,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from topoform.clients.api import CallError
 from topoform.model.errors import bad_input
-from topoform.providers.base import Context
-from topoform.providers.common.api import CallError
-from topoform.providers.common.options import ApiOptions, ca_file
 
 Shape = TypeVar("Shape")
 
@@ -47,15 +45,15 @@ def bearer(token: str) -> dict[str, str]:
 
 
 @contextmanager
-def json_client(options: ApiOptions, context: Context) -> Iterator[JsonClient]:
+def json_client(timeout: float, authorities: str | None) -> Iterator[JsonClient]:
+    """`authorities` is a PEM file to trust instead of the usual ones."""
     import ssl
 
     import httpx
 
-    authorities = ca_file(options, context)
     try:
         verify = ssl.create_default_context(cafile=authorities) if authorities else True
     except OSError:
         raise bad_input("caFile holds no certificate", "give a readable PEM file", key=("caFile",)) from None
-    with httpx.Client(verify=verify, timeout=options.timeout, follow_redirects=False) as client:
+    with httpx.Client(verify=verify, timeout=timeout, follow_redirects=False) as client:
         yield JsonClient(client)

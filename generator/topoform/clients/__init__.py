@@ -1,0 +1,1 @@
+"""Talking to HTTP APIs, Kubernetes and ssh, with one retry policy."""
