@@ -1,87 +1,137 @@
-"""Names the groups of a tree. A group keeps its earlier name, matched by its hosts."""
+"""Names the groups of a tree, so that the names last.
+
+A name ends up in labels and in Slurm's files, so it must outlive the switch that it came from. Each group has a default
+name, that of its first switch by name, but takes it only if it is new. Otherwise it inherits: we count the hosts that
+each group shares with each group of the previous snapshot, and hand out the previous names, the best match first.
+"""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
+from typing import NamedTuple
 
-from topoform.fabric.tree import Tree
+from topoform.fabric.tree import Group, Tree
 from topoform.model.topology import SwitchPath
 
-_Tier = dict[str, list[str]]  # the hosts of each group, by the name that its switches suggest
+_Tier = dict[str, list[str]]
+"""The hosts under each group, by its default name."""
+
+
+class _Match(NamedTuple):
+    """A group, and one of the previous snapshot that shares hosts with it. Leaves have the height 0."""
+
+    height: int
+    default_name: str
+    previous_height: int
+    previous_name: str
 
 
 def name_paths(tree: Tree, previous: Mapping[str, SwitchPath]) -> dict[str, SwitchPath]:
     """The path of every host in the tree. `previous` has the earlier paths, those of hosts now off included."""
     tiers = _hosts_by_tier(tree)
     _restore_idle_tiers(tiers, previous)
-    kept = [*_inherit(tiers[:1], previous, leaves=True), *_inherit(tiers, previous, leaves=False)[1:]]
-    taken = {name for names in kept for name in names.values()}
+    inherited = _inherit(_leaf_matches(tiers[0], previous)) | _inherit(_upper_matches(tiers, previous))
+    taken = set(inherited.values())
     paths: dict[str, SwitchPath] = {}
-    for tier, names in zip(tiers, kept, strict=True):
-        for suggested in sorted(tier):
-            name = names.get(suggested) or _unused(suggested, taken)
+    for height, tier in enumerate(tiers):
+        for default_name in sorted(tier):
+            name = inherited.get((height, default_name)) or _unused(default_name, taken)
             taken.add(name)
-            for host in tier[suggested]:
+            for host in tier[default_name]:
                 paths[host] = (name, *paths.get(host, ()))
     return paths
 
 
 def _hosts_by_tier(tree: Tree) -> list[_Tier]:
     tiers: list[_Tier] = []
-    below: dict[str, str] = {}
+    names_below: dict[str, str] = {}
     for groups in tree.tiers:
         tier: _Tier = {}
         names = {}
         for group in groups:
-            own = [tree.switches[switch].name for switch in group.switches]
-            name = names[group.id] = _unused(
-                min(own) if own else f"{min(map(below.__getitem__, group.members))}-up", tier
-            )
-            tier[name] = (
-                [host for member in group.members for host in tiers[-1][below[member]]] if tiers else group.members
-            )
+            name = _unused(_default_name(tree, group, names_below), tier)
+            names[group.id] = name
+            if tiers:
+                tier[name] = []
+                for member in group.members:
+                    tier[name] += tiers[-1][names_below[member]]
+            else:
+                tier[name] = group.members
         tiers.append(tier)
-        below = names
+        names_below = names
     return tiers
+
+
+def _default_name(tree: Tree, group: Group, names_below: Mapping[str, str]) -> str:
+    if group.switches:
+        return min(tree.switches[switch].name for switch in group.switches)
+    first_member = min(names_below[member] for member in group.members)
+    return f"{first_member}-up"
 
 
 def _restore_idle_tiers(tiers: list[_Tier], previous: Mapping[str, SwitchPath]) -> None:
     """Puts back each tier that joins nothing today only because the hosts that it joined are off."""
-    present = {previous[host] for hosts in tiers[0].values() for host in hosts if host in previous}
-    everyone = set(previous.values())
-
-    def joins(paths: set[SwitchPath], height: int) -> bool:
-        deep = [path for path in paths if len(path) > height]
-        return len({path[-height] for path in deep}) > len({path[-height - 1] for path in deep})
-
-    depth = max(map(len, present), default=0)
-    for height in range(1, depth):
-        if joins(everyone, height) and not joins(present, height) and height <= len(tiers) < depth:
+    all_paths = set(previous.values())
+    live_paths = set()
+    for hosts in tiers[0].values():
+        live_paths.update([previous[host] for host in hosts if host in previous])
+    previous_depth = max(map(len, live_paths), default=0)
+    for height in range(1, previous_depth):
+        is_idle = _joins_groups(all_paths, height) and not _joins_groups(live_paths, height)
+        if is_idle and height <= len(tiers) < previous_depth:
             tiers.insert(height, {f"{name}-up": hosts for name, hosts in tiers[height - 1].items()})
 
 
-def _inherit(tiers: list[_Tier], previous: Mapping[str, SwitchPath], leaves: bool) -> list[dict[str, str]]:
-    """Earlier names of leaves, or of upper switches. Those may have changed tier, when one was added between."""
-    shared: Counter[tuple[int, str, int, str]] = Counter()  # the height and name of a group, and of an earlier one
-    for height, tier in list(enumerate(tiers))[0 if leaves else 1 :]:
-        for suggested, hosts in tier.items():
-            for path, number in Counter(previous[host] for host in hosts if host in previous).items():
-                for old_height in range(1) if leaves else range(1, len(path)):
-                    shared[height, suggested, old_height, path[-1 - old_height]] += number
+def _joins_groups(paths: set[SwitchPath], height: int) -> bool:
+    """Whether the tier at `height` has fewer groups than the one below it."""
+    long_enough = [path for path in paths if len(path) > height]
+    children = {path[-height] for path in long_enough}
+    parents = {path[-height - 1] for path in long_enough}
+    return len(parents) < len(children)
 
-    def rank(pair: tuple[int, str, int, str]) -> tuple[int, bool, bool, object]:
-        height, suggested, old_height, earlier = pair
-        return -shared[pair], suggested != earlier, height != old_height, pair
 
-    names: list[dict[str, str]] = [{} for _ in tiers]
+def _leaf_matches(leaves: _Tier, previous: Mapping[str, SwitchPath]) -> Counter[_Match]:
+    """The number of hosts that each leaf shares with each previous leaf."""
+    shared: Counter[_Match] = Counter()
+    for default_name, hosts in leaves.items():
+        for path, number in _count_paths(hosts, previous).items():
+            shared[_Match(0, default_name, 0, path[-1])] += number
+    return shared
+
+
+def _upper_matches(tiers: Sequence[_Tier], previous: Mapping[str, SwitchPath]) -> Counter[_Match]:
+    """The same above the leaves. There any two heights can match, since a tier may have come or gone in between."""
+    shared: Counter[_Match] = Counter()
+    for height in range(1, len(tiers)):
+        for default_name, hosts in tiers[height].items():
+            for path, number in _count_paths(hosts, previous).items():
+                for previous_height in range(1, len(path)):
+                    shared[_Match(height, default_name, previous_height, path[-1 - previous_height])] += number
+    return shared
+
+
+def _count_paths(hosts: Sequence[str], previous: Mapping[str, SwitchPath]) -> Counter[SwitchPath]:
+    return Counter([previous[host] for host in hosts if host in previous])
+
+
+def _inherit(shared: Counter[_Match]) -> dict[tuple[int, str], str]:
+    """The previous name that each group keeps, by its height and default name. No name is handed out twice."""
+
+    def best_first(match: _Match) -> tuple[int, bool, bool, _Match]:
+        is_another_switch = match.default_name != match.previous_name
+        is_another_tier = match.height != match.previous_height
+        return -shared[match], is_another_switch, is_another_tier, match
+
+    inherited: dict[tuple[int, str], str] = {}
     taken: set[str] = set()
-    for height, suggested, _, earlier in sorted(shared, key=rank):
-        if suggested not in names[height] and earlier not in taken:
-            names[height][suggested] = earlier
-            taken.add(earlier)
-    return names
+    for match in sorted(shared, key=best_first):
+        group = (match.height, match.default_name)
+        if group not in inherited and match.previous_name not in taken:
+            inherited[group] = match.previous_name
+            taken.add(match.previous_name)
+    return inherited
 
 
-def _unused(name: str, taken: Mapping[str, object] | set[str]) -> str:
+def _unused(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "-b"
     return name

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from topoform.fabric.vote import commonest
 from topoform.model.codes import Code
 from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
+from topoform.model.majority import commonest
 from topoform.model.names import host_key
 from topoform.model.node import Node
 from topoform.resolve.spellings import Views, respell
