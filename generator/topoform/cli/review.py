@@ -27,7 +27,7 @@ def diff(clusters: tuple[str, ...], base: str, form: str, fail_on_risk: bool) ->
 
     diffs = run(repository(), clusters, base)
     say({"text": formats.as_text, "markdown": formats.as_markdown, "json": formats.as_json}[form](diffs))
-    click.get_current_context().exit(int(fail_on_risk and any(one.risks for one in diffs)))
+    click.get_current_context().exit(int(fail_on_risk and any(cluster.risks for cluster in diffs)))
 
 
 @click.command(short_help="Show a cluster's tree, or where nodes sit.")
@@ -67,7 +67,7 @@ def show(cluster: str, nodes: tuple[str, ...]) -> None:
 )
 @directory_option
 def drift(cluster: str | None, kubeconfig: str | None, context: str | None, slurm_file: str | None) -> None:
-    """Compare Node labels and annotations, Slinky's ConfigMap, or a Slurm file with output/. Exit 1 on drift.
+    """Compare Node labels and annotations, ConfigMaps, or a Slurm file with output/. Exit 1 on drift.
 
     It only reads. CLUSTER may be left out if there is just one.
     """

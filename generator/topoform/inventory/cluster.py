@@ -4,16 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator
 
-from topoform.formats.settings import DnsLabel, Hostlists, Selector, Settings
-from topoform.inventory.delivery import GitOps, NodeLabels
-from topoform.inventory.kueue import Kueue
-from topoform.inventory.serving import Serving
-from topoform.inventory.slurm import Slinky, Slurm
+from topoform.formats.settings import DnsLabel, Settings
 from topoform.model.labels import HOSTNAME
 from topoform.model.names import is_level
-from topoform.model.selection import Selection
+from topoform.model.topology import MAX_TIERS
+from topoform.outputs.gitops.settings import GitOps
+from topoform.outputs.kueue.settings import Kueue
+from topoform.outputs.node_labels.settings import NodeLabels
+from topoform.outputs.registry import OUTPUTS
+from topoform.outputs.serving.settings import Serving
+from topoform.outputs.slinky.settings import Slinky
+from topoform.outputs.slurm.settings import Slurm
+from topoform.snapshot.settings import Guard, Nodes, Scope
 
-MAX_TIERS = 15  # Kueue takes 16 levels, and the last is the hostname
 SourceName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
 
 
@@ -22,20 +25,6 @@ class Source(Settings):
 
     model_config = ConfigDict(extra="allow")
     provider: str
-
-
-class Nodes(Settings):
-    include: Hostlists = Field((), description="Slurm hostlists, with * as a wildcard. Default: every node.")
-    exclude: Hostlists = Field((), description="Nodes to leave out.")
-    node_selector: Selector = Field({}, description="Labels that a node must have. Needs a Node list.")
-    gpus: int | None = Field(None, strict=True, ge=0, le=1024, description="For nodes whose sources give no count.")
-
-    def selection(self) -> Selection:
-        return Selection(self.include, self.exclude)
-
-
-class Guard(Settings):
-    max_change: float = Field(0.1, ge=0, le=1, description="The share of nodes that may vanish or move at once.")
 
 
 class ClusterConfig(Settings):
@@ -54,20 +43,37 @@ class ClusterConfig(Settings):
     serving: dict[DnsLabel, Serving] = {}
     gitops: GitOps | None = None
 
-    @field_validator("nodes", "guard", "slurm", "slinky", "node_labels", "kueue", "serving", "gitops", mode="before")
+    @field_validator("nodes", "guard", *OUTPUTS, mode="before", check_fields=False)
     @classmethod
     def _bare_key_means_defaults(cls, value: Any) -> Any:
         return {} if value is None else value
 
-    def label_keys(self) -> frozenset[str]:
-        """The Node labels that the sections name, which snapshots must therefore keep."""
+    def sections(self) -> dict[str, Any]:
+        """The settings of each output."""
+        return {name: value for name, value in self if name in OUTPUTS}
+
+    def scope(self) -> Scope:
+        return Scope(self.nodes, self.guard, self._label_keys())
+
+    def named_levels(self) -> frozenset[str]:
+        """The label keys that the sources are told to read as levels."""
+        keys: set[str] = set()
+        for source in self.sources.values():
+            keys.update((source.model_extra or {}).get("levels") or ())
+        return frozenset(keys)
+
+    def placed_by_hand(self) -> list[str]:
+        """Patterns of the nodes that need no source to place them."""
+        leaves = self.slurm.extra_leaves.values() if self.slurm else ()
+        return [pattern for patterns in leaves for pattern in patterns]
+
+    def _label_keys(self) -> frozenset[str]:
+        """The Node labels that the sections name, less those that we write ourselves."""
         keys = set(self.nodes.node_selector)
-        if self.slinky:
-            keys.update(self.slinky.node_selector)
-        if self.kueue:
-            keys.update(self.kueue.node_selector, self.kueue.flavor_labels, self.kueue.levels)
-        for entry in self.serving.values():
-            keys.update(entry.node_selector, entry.prefill.node_selector, entry.decode.node_selector)
-            keys.add(entry.placement.level)
-        ours = self.node_labels.owns if self.node_labels else lambda key: False
-        return frozenset(key for key in keys - {"auto", HOSTNAME} if not is_level(key) and not ours(key))
+        for section in filter(None, self.sections().values()):
+            for entry in section.values() if isinstance(section, dict) else [section]:
+                keys.update(entry.label_keys())
+        keys = {key for key in keys if key != HOSTNAME and not is_level(key)}
+        if self.node_labels:
+            keys = {key for key in keys if not self.node_labels.owns(key)}
+        return frozenset(keys)

@@ -5,22 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from topoform.formats.settings import Settings
 from topoform.formats.validation import validate
 from topoform.formats.yaml_reader import Document, read_yaml
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model.errors import InputError, Key, Problem, Problems, bad_input
-from topoform.providers.base import Provider
 from topoform.providers.registry import load_provider
+from topoform.snapshot.settings import SourceConfig
 
 MAX_BYTES = 4 << 20
-
-
-@dataclass(frozen=True)
-class SourceConfig:
-    provider_name: str
-    provider: Provider[Any]
-    options: Settings
 
 
 @dataclass(frozen=True)

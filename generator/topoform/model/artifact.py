@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 HEADER = "# Written by Topoform. Change inventory/, not this file.\n"
+FLEET = "_fleet"
+"""The folder of output/ for what spans clusters."""
 
 
 @dataclass(frozen=True)

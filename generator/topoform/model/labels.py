@@ -9,7 +9,7 @@ DOMAIN = "accelerator.topograph.run/domain"
 SUB_DOMAIN = "accelerator.topograph.run/sub-domain"
 HOSTNAME = "kubernetes.io/hostname"
 CLIQUE = "nvidia.com/gpu.clique"
-SLINKY_SPEC = "topology.slinky.slurm.net/spec"
+TOPOLOGY_SPEC = "topology.slinky.slurm.net/spec"
 
 POOL_KEYS = (
     "cloud.google.com/gke-nodepool",

@@ -11,6 +11,7 @@ from msgspec import Struct
 from topoform.model.finding import Finding, count
 from topoform.model.node import Node
 
+MAX_TIERS = 15  # with the hostname, that is the 16 levels that schedulers take
 SwitchPath = tuple[str, ...]
 """Switch names, from the root down."""
 Place = tuple[SwitchPath, str | None, str | None]
@@ -54,6 +55,13 @@ class Topology:
     def with_nodes(self, nodes: Iterable[Node]) -> "Topology":
         ordered = tuple(sorted(nodes, key=lambda node: node.name))
         return replace(self, nodes=ordered, places=group_by_place(ordered))
+
+    def depth_with_at_most(self, switches: int) -> int:
+        """How far down from the roots a picture can go, if it has room for so many switches in its last tier."""
+        depth = self.tiers
+        while depth > 1 and len({path[:depth] for path in self.leaves}) > switches:
+            depth -= 1
+        return depth
 
     @cached_property
     def leaves(self) -> dict[SwitchPath, list[Node]]:

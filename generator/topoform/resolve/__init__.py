@@ -1,11 +1,10 @@
 """Joins the sources into one checked topology."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 
 from msgspec.structs import replace
 
-from topoform.inventory.cluster import ClusterConfig
 from topoform.model import labels
 from topoform.model.codes import Code
 from topoform.model.errors import InputError, Problem, bad_input
@@ -17,26 +16,27 @@ from topoform.resolve.join import join
 from topoform.resolve.places import Places, settle_places
 from topoform.resolve.selection import check_names, released, select, selection_findings
 from topoform.snapshot.file import Snapshot
+from topoform.snapshot.settings import Nodes
 
 
-def resolve(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topology:
-    """`snapshots` are in the order of the sources."""
+def resolve(
+    snapshots: Mapping[str, Snapshot], wanted: Nodes, tiers: int | None = None, placed_by_hand: Sequence[str] = ()
+) -> Topology:
+    """`snapshots` are in the order of the sources. Nodes that match `placed_by_hand` need no place from them."""
     node_lists = [snapshot for snapshot in snapshots.values() if snapshot.is_node_list]
     joined, findings = join(snapshots)
-    chosen, others = select(_with_defaults(joined, config.nodes.gpus), config.nodes, bool(node_lists))
+    chosen, others = select(_with_defaults(joined, wanted.gpus), wanted, bool(node_lists))
     chosen.sort(key=attrgetter("name"))
     check_names(chosen)
     vanished = sorted({group for snapshot in snapshots.values() for group in snapshot.vanished})
     # Paths are spelled as by the first source that has any.
-    keepers = next((one.shared_names for one in snapshots.values() if any(node.path for node in one.nodes)), ())
-    places = settle_places(chosen, config.tiers, vanished, keepers)
+    keepers = next((each.shared_names for each in snapshots.values() if any(node.path for node in each.nodes)), ())
+    places = settle_places(chosen, tiers, vanished, keepers)
     if not places.tiers and not any(node.domain for node in chosen):
-        warnings = [one for snapshot in snapshots.values() for one in snapshot.findings if one.severity == "warning"]
-        causes = (Problem(one.message, one.hint, ("sources",)) for one in warnings if one.hint)
-        raise InputError(*_nothing_placed(chosen, bool(node_lists)).problems, *causes)
+        raise InputError(*_nothing_placed(chosen, bool(node_lists)).problems, *_likely_causes(snapshots.values()))
     findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]
-    findings += [*places.findings, *selection_findings(chosen, others, config.nodes)]
-    findings += _node_findings(places, config)
+    findings += [*places.findings, *selection_findings(chosen, others, wanted)]
+    findings += _node_findings(places, Patterns(placed_by_hand))
     left_out = {node.name for node in others}
     findings += _unnamed(joined, left_out)
     return Topology(
@@ -63,11 +63,9 @@ def _with_defaults(nodes: Sequence[Node], gpus: int | None) -> Sequence[Node]:
     return [node if node.name else replace(node, name=node.id) for node in nodes]
 
 
-def _node_findings(places: Places, config: ClusterConfig) -> Iterator[Finding]:
-    extra = config.slurm.extra_leaves.values() if config.slurm else ()
-    given = Patterns(pattern for patterns in extra for pattern in patterns)
+def _node_findings(places: Places, placed_by_hand: Patterns) -> Iterator[Finding]:
     lost = (nodes for (path, domain, _), nodes in places.by_place.items() if not path and (places.tiers or not domain))
-    unplaced = [node.name for nodes in lost for node in nodes if not given.matches(node.name)]
+    unplaced = [node.name for nodes in lost for node in nodes if not placed_by_hand.matches(node.name)]
     hint = "give them a place with slurm.extraLeaves or a table, or leave them out with nodes.exclude"
     yield from about(Code.UNPLACED, unplaced, "no source places {}", hint=hint)
     hint = "if they are gone for good: topoform snapshot --forget NAME"
@@ -100,3 +98,10 @@ def _nothing_placed(nodes: Sequence[Node], has_node_list: bool) -> InputError:
     return bad_input(
         "the Node list has no network labels, and no other source places its nodes", hint, key=("sources",)
     )
+
+
+def _likely_causes(snapshots: Iterable[Snapshot]) -> Iterator[Problem]:
+    for snapshot in snapshots:
+        for finding in snapshot.findings:
+            if finding.severity == "warning" and finding.hint:
+                yield Problem(finding.message, finding.hint, ("sources",))

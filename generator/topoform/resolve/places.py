@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from topoform.inventory.cluster import MAX_TIERS
 from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about, count
 from topoform.model.names import domain_name, switch_name
 from topoform.model.node import Node
-from topoform.model.topology import Place, SwitchPath, Vanished, group_by_place
+from topoform.model.topology import MAX_TIERS, Place, SwitchPath, Vanished, group_by_place
 from topoform.resolve.paths import blank_tiers, extend, fill_upper_tiers, name_switches
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from topoform.inventory.cluster import Nodes
 from topoform.model import labels
 from topoform.model.codes import Code
 from topoform.model.errors import Problems, bad_input
@@ -13,6 +12,7 @@ from topoform.model.names import all_plain, host_key, is_node_name
 from topoform.model.node import Node
 from topoform.model.selection import Selection
 from topoform.snapshot.file import TakenWith
+from topoform.snapshot.settings import Nodes
 
 
 def select(nodes: Sequence[Node], wanted: Nodes, has_node_list: bool) -> tuple[list[Node], list[Node]]:

@@ -1,21 +1,24 @@
 """What the inventory now renders, against the output at a Git revision, as data."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from msgspec import Struct
 
-from topoform.engines import topology_json
-from topoform.engines.gitops.steps import FLEET
-from topoform.engines.serving import SET_FILE
-from topoform.inventory.cluster import Guard
+from topoform.model.artifact import FLEET
 from topoform.model.changes import NodeChanges, compare_nodes
 from topoform.model.errors import Problems
 from topoform.model.finding import Finding
 from topoform.model.node import Node
+from topoform.outputs.change import Change, Effect, Risk
+from topoform.outputs.pipeline import in_reading_order
+from topoform.outputs.plan import Plan
+from topoform.outputs.registry import load_output
+from topoform.outputs.report import topology_json
 from topoform.review.base import Base, read_base
-from topoform.review.consumers import effects, restarted_sets
-from topoform.review.risks import Risk, find_risks
-from topoform.review.state import add_switches, read_state
+from topoform.review.risks import topology_risks
+from topoform.review.state import State, read_state
+from topoform.snapshot.settings import Guard
 from topoform.workspace.build import Build, build
 from topoform.workspace.output import MANIFEST
 from topoform.workspace.repository import Repository
@@ -23,7 +26,7 @@ from topoform.workspace.repository import Repository
 _ORPHANED = {"All": "keep what was applied, model servers too; nothing syncs it any more"}
 
 
-class Change(Struct, frozen=True):
+class NodeChange(Struct, frozen=True):
     name: str
     before: str
     after: str
@@ -32,8 +35,8 @@ class Change(Struct, frozen=True):
 class NodeDiff(Struct, frozen=True):
     added: list[str]
     removed: list[str]
-    moved: list[Change]
-    replaced: list[Change]
+    moved: list[NodeChange]
+    replaced: list[NodeChange]
     absent: list[str]
     back: list[str]
 
@@ -75,33 +78,46 @@ def diff(repository: Repository, names: Sequence[str], ref: str) -> list[Cluster
 
 def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
     rendered = {artifact.path: artifact.data for artifact in built.artifacts} if built else {}
-    max_change = (built.plan.config.guard if built else Guard()).max_change
-    old, new = read_state(base.read(cluster, topology_json.FILE)), read_state(rendered.get(topology_json.FILE))
+    old, new = read_state(partial(base.read, cluster)), read_state(rendered.get)
+    files = _changed_files(base, cluster, rendered)
+    nodes = compare_nodes(old.side.nodes, new.side.nodes)
+    guard = built.inventory.config.guard if built else Guard()
+    risks = list(topology_risks(old, new, nodes, guard.max_change))
     if built:
-        add_switches(new, built.plan)
-    owned = (base.read(cluster, MANIFEST) or b"").decode(errors="replace").splitlines()
-    files = sorted(
-        {path for path, data in rendered.items() if not base.holds(cluster, path, data)}
-        | set(owned).difference(rendered)
-    )
-    sets = [path for path in files if path.endswith(SET_FILE) and path in rendered]
-    restarts = [name for path in sets for name in restarted_sets(base.read(cluster, path), rendered[path])]
-    nodes = compare_nodes(old.nodes, new.nodes)
-    before, after = set(old.findings), set(new.findings)
+        answers = list(_ask_outputs(old, new, built.plan, files))
+        risks += dict.fromkeys(answer for answer in answers if isinstance(answer, Risk))
+        consumers = {answer.consumer: answer.action for answer in answers if isinstance(answer, Effect)}
+        status = "new" if not old.side.nodes else "changed" if files else "unchanged"
+    else:
+        consumers, status = _ORPHANED, "removed"
+    before, after = set(old.side.findings), set(new.side.findings)
     return ClusterDiff(
         cluster=cluster,
-        status="removed" if not built else "new" if not old.nodes else "changed" if files else "unchanged",
-        risks=list(find_risks(old, new, nodes, restarts, max_change)),
+        status=status,
+        risks=risks,
         nodes=_node_diff(nodes),
-        switches=_names(old.switches, new.switches),
-        domains=_names(old.domains, new.domains),
-        new_findings=[finding for finding in new.findings if finding not in before],
-        gone_findings=[finding for finding in old.findings if finding not in after],
-        capacity={"before": old.capacity, "after": new.capacity},
-        consumers=dict(effects(old.plan, new.plan, files, restarts)) if built else _ORPHANED,
+        switches=_names(old.side.switches, new.side.switches),
+        domains=_names(old.side.domains, new.side.domains),
+        new_findings=[finding for finding in new.side.findings if finding not in before],
+        gone_findings=[finding for finding in old.side.findings if finding not in after],
+        capacity={"before": old.side.capacity, "after": new.side.capacity},
+        consumers=consumers,
         files=files,
-        unpinned=new.plan.unpinned,
+        unpinned=new.unpinned,
     )
+
+
+def _changed_files(base: Base, cluster: str, rendered: Mapping[str, bytes]) -> list[str]:
+    owned = (base.read(cluster, MANIFEST) or b"").decode(errors="replace").splitlines()
+    written = {path for path, data in rendered.items() if not base.holds(cluster, path, data)}
+    return sorted(written | set(owned).difference(rendered))
+
+
+def _ask_outputs(old: State, new: State, plan: Plan, files: Sequence[str]) -> Iterator[Risk | Effect]:
+    """Those that are off are asked too, since turning one off is a change."""
+    for name in in_reading_order(plan.cluster):
+        own = Change(old.summaries.get(name), new.summaries.get(name), old.side, new.side, plan, files)
+        yield from load_output(name).review(own)
 
 
 def _node_diff(changes: NodeChanges) -> NodeDiff:
@@ -111,9 +127,10 @@ def _node_diff(changes: NodeChanges) -> NodeDiff:
     return NodeDiff(
         added=[node.name for node in changes.added],
         removed=[node.name for node in changes.removed],
-        moved=[Change(after.name, place(before), place(after)) for before, after in changes.moved],
+        moved=[NodeChange(after.name, place(before), place(after)) for before, after in changes.moved],
         replaced=[
-            Change(after.name, identity(before, after), identity(after, before)) for before, after in changes.replaced
+            NodeChange(after.name, identity(before, after), identity(after, before))
+            for before, after in changes.replaced
         ],
         absent=[after.name for before, after in changes.kept if after.absent and not before.absent],
         back=[after.name for before, after in changes.kept if before.absent and not after.absent],

@@ -14,7 +14,8 @@ from topoform.model.hostlist import brief
 from topoform.model.node import Node
 from topoform.model.selection import Patterns
 from topoform.model.topology import SwitchPath, Topology
-from topoform.plan import Plan
+from topoform.outputs.offers import Area
+from topoform.outputs.plan import Plan
 from topoform.resolve.join import match
 from topoform.review.diff import place
 from topoform.snapshot.file import Snapshot
@@ -25,27 +26,26 @@ _MAX_PAIRED = 4  # nodes; for more, only their common switch is given
 
 def tree(plan: Plan) -> Tree:
     topology = plan.topology
-    depth = topology.tiers
-    while depth > 1 and len({path[:depth] for path in topology.leaves}) > _MAX_LINES:
-        depth -= 1
+    depth = topology.depth_with_at_most(_MAX_LINES)
     under: dict[SwitchPath, list[Node]] = defaultdict(list)
     for path, nodes in topology.leaves.items():
         for length in range(1, depth + 1):
             under[path[:length]] += nodes
-    warned = {name for finding in plan.findings if finding.severity == "warning" for name in finding.nodes}
+    warned = plan.warned_nodes()
+    areas = {area.name: {node.name for node in area.nodes} for area in plan.offers(Area)}
     branches: dict[SwitchPath, Tree] = {(): Tree(Text(f"{plan.name}: {topology.description}", "bold"))}
     for path, nodes in under.items():
-        branches[path] = branches[path[:-1]].add(_line(path[-1], nodes, plan, warned, last=len(path) == depth))
+        branches[path] = branches[path[:-1]].add(_line(path[-1], nodes, areas, warned, last=len(path) == depth))
     rest: dict[str, list[Node]] = defaultdict(list)
     for node in topology.nodes:
         if not node.path:
             rest[f"NVLink {node.domain}" if node.domain and not topology.tiers else "(unplaced)"].append(node)
     for name in sorted(rest):
-        branches[()].add(_line(name, rest[name], plan, warned, last=True))
+        branches[()].add(_line(name, rest[name], areas, warned, last=True))
     return branches[()]
 
 
-def _line(name: str, nodes: Sequence[Node], plan: Plan, warned: set[str], last: bool) -> Text:
+def _line(name: str, nodes: Sequence[Node], areas: Mapping[str, set[str]], warned: set[str], last: bool) -> Text:
     gpus = sum(node.gpus or 0 for node in nodes)
     line = Text.assemble((name, "bold"), f"  {count(len(nodes), 'node')}", f", {count(gpus, 'GPU')}" if gpus else "")
     if not last:
@@ -53,13 +53,8 @@ def _line(name: str, nodes: Sequence[Node], plan: Plan, warned: set[str], last: 
     line.append(f"  {brief((node.name for node in nodes), 60)}", "dim")
     if domains := {node.domain for node in nodes if node.domain and node.path}:
         line.append(f"  NVLink {brief(domains, 50)}", "cyan")
-    names = {node.kubernetes_name or node.name.lower() for node in nodes}
-    if sets := [
-        one.name
-        for entry in plan.serving
-        for one in entry.sets
-        if any(c.holds and not names.isdisjoint(c.nodes) for c in one.claims)
-    ]:
+    names = {node.name for node in nodes}
+    if sets := [name for name, members in areas.items() if not names.isdisjoint(members)]:
         line.append(f"  serves {', '.join(sets)}", "blue")
     if flagged := sum(node.name in warned for node in nodes):
         line.append(f"  ! {count(flagged, 'node')} with a warning", "yellow")

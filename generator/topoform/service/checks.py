@@ -90,10 +90,10 @@ def _topology_problems(params: SlurmLayouts, knows_a_cluster: bool) -> Iterator[
             str(layout.block_name.get("nodeNameRegexp"))[:500]
         ):
             yield Problem("nodeNameRegexp repeats a group that itself repeats or branches", "write it without that")
-    for name, one in params.topologies.items():
-        if one.pod_selector and (one.nodes or not slinky or not knows_a_cluster):
+    for name, topology in params.topologies.items():
+        if topology.pod_selector and (topology.nodes or not slinky or not knows_a_cluster):
             yield Problem(
                 f"topologies.{name}.podSelector cannot be used", "it needs the slinky engine, a cluster, and no `nodes`"
             )
-        if one.partition and slinky and not (one.nodes or one.pod_selector):
+        if topology.partition and slinky and not (topology.nodes or topology.pod_selector):
             yield Problem(f"topologies.{name}.partition cannot be looked up for Slinky", "give podSelector or nodes")

@@ -8,20 +8,23 @@ from typing import Any
 from msgspec import structs
 
 from topoform.clients.kube import Access, Kube
-from topoform.engines import node_patches
-from topoform.engines.objects import manifest
-from topoform.engines.slinky import check_size
-from topoform.engines.slurm import topology_text
 from topoform.formats.yaml_writer import dump_all
-from topoform.inventory.slurm import Slinky, Slurm
 from topoform.model import labels
 from topoform.model.errors import ProviderError, bad_input
 from topoform.model.topology import Topology
-from topoform.plan import Plan, make_plan
-from topoform.plan.slinky import FALLBACK
-from topoform.plan.slurm import plan_slurm
+from topoform.outputs.node_labels import patches
+from topoform.outputs.node_labels.decide import NodesPlan
+from topoform.outputs.node_labels.settings import NodeLabels
+from topoform.outputs.pipeline import make_plan
+from topoform.outputs.plan import Cluster, Plan
+from topoform.outputs.slinky.decide import FALLBACK, SlinkyPlan
+from topoform.outputs.slinky.files import check_size, config_map
+from topoform.outputs.slinky.settings import Slinky
+from topoform.outputs.slurm.decide import plan_slurm
+from topoform.outputs.slurm.files import topology_text
+from topoform.outputs.slurm.settings import Slurm
 from topoform.service.config import Site
-from topoform.service.discover import cluster_config, log_findings
+from topoform.service.discover import log_findings
 from topoform.service.files import DONE
 from topoform.service.job import labels_section, slurm_section
 from topoform.service.params import K8sParams, PodSelector, SlinkyParams
@@ -36,7 +39,15 @@ def connect(site: Site) -> Kube:
 
 def plan_with(topology: Topology, **sections: Any) -> Plan:
     """Nodes that this job does not cover are left alone: another job may own them."""
-    return make_plan("request", cluster_config().model_copy(update=sections), replace(topology, released=()))
+    return make_plan(Cluster("request", replace(topology, released=()), sections))
+
+
+def plan_labels(topology: Topology, section: NodeLabels) -> NodesPlan:
+    nodes = plan_with(topology, node_labels=section).decision(NodesPlan)
+    if not nodes or not nodes.marks:
+        hint = "check that the provider's names are the Nodes' names"
+        raise bad_input("no Node of the cluster has a known place", hint)
+    return nodes
 
 
 def k8s(params: K8sParams, topology: Topology, site: Site, received: int) -> str:
@@ -45,19 +56,15 @@ def k8s(params: K8sParams, topology: Topology, site: Site, received: int) -> str
         topology = topology.with_nodes(
             structs.replace(node, domain=None, sub_domain=None) if node.label(key) else node for node in topology.nodes
         )
-    plan = plan_with(topology, node_labels=section)
-    if not plan.nodes or not plan.nodes.marks:
-        raise bad_input(
-            "no Node of the cluster has a known place", "check that the provider's names are the Nodes' names"
-        )
+    nodes = plan_labels(topology, section)
     if not site.permissions.kubernetes:
         return "".join(
-            artifact.data.decode() for artifact in node_patches.render(plan) if artifact.path.endswith("nodes.yaml")
+            artifact.data.decode() for artifact in patches.files(nodes) if artifact.path.endswith("nodes.yaml")
         )
     kube = connect(site)
     for node in kube.items("/api/v1/nodes"):
         name, have = node["metadata"]["name"], node["metadata"].get("labels") or {}
-        if marks := plan.nodes.marks.get(name):
+        if marks := nodes.marks.get(name):
             stale = [
                 key
                 for key in have
@@ -73,25 +80,25 @@ def k8s(params: K8sParams, topology: Topology, site: Site, received: int) -> str
 
 def slinky(params: SlinkyParams, topology: Topology, site: Site, received: int) -> str:
     given = site.permissions.kubernetes or site.permissions.kubeconfig
-    kube = connect(site) if given or any(one.pod_selector for one in params.topologies.values()) else None
+    kube = connect(site) if given or any(named.pod_selector for named in params.topologies.values()) else None
     members = {}
     if kube:
         topology = _as_workers(topology, _workers(kube, params.namespace, params.pod_selector))
         members = {
-            name: _members(kube, params.namespace, name, one.pod_selector)
-            for name, one in params.topologies.items()
-            if one.pod_selector and one.lists_nodes
+            name: _members(kube, params.namespace, name, named.pod_selector)
+            for name, named in params.topologies.items()
+            if named.pod_selector and named.lists_nodes
         }
     text, specs = _slinky_file(params, slurm_section(params, site.config.slurm_version, members), topology)
     data = {} if params.config_update_mode == "none" else {params.topology_config_path: text}
-    config_map = manifest("v1", "ConfigMap", params.topology_configmap_name, params.namespace, data=data)
-    annotations = {name: {labels.SLINKY_SPEC: spec} for name, spec in specs.items()}
+    wanted = config_map(params.topology_configmap_name, params.namespace, data)
+    annotations = {name: {labels.TOPOLOGY_SPEC: spec} for name, spec in specs.items()}
     if not kube or not site.permissions.kubernetes:
-        nodes = [manifest("v1", "Node", name, annotations=values) for name, values in annotations.items()]
-        return dump_all([config_map, *nodes] if data else nodes)
+        nodes = [patches.annotated(name, values) for name, values in annotations.items()]
+        return dump_all([wanted, *nodes] if data else nodes)
     with site.turn((params.namespace, params.topology_configmap_name, params.topology_config_path), received) as latest:
         if data and latest:  # first, so that every block exists before a Node names it
-            _update_config_map(kube, config_map)
+            _update_config_map(kube, wanted)
         for name, values in annotations.items() if latest else ():
             _patch_node(kube, name, {"annotations": values})
     return DONE
@@ -104,7 +111,7 @@ def _slinky_file(params: SlinkyParams, section: Slurm, topology: Topology) -> tu
     specs: Mapping[str, str] = {}
     skeleton = params.config_update_mode == "skeleton-only"
     if (params.use_dynamic_nodes or skeleton) and (
-        dynamic := plan_with(topology, slurm=section, slinky=Slinky()).slinky
+        dynamic := plan_with(topology, slurm=section, slinky=Slinky()).decision(SlinkyPlan)
     ):
         plan = dynamic.slurm if skeleton else dynamic.listed
         # topology.conf has no second topology for workers outside every block.
@@ -150,13 +157,13 @@ def _as_workers(topology: Topology, workers: Mapping[str, str]) -> Topology:
     return replace(topology.with_nodes(nodes), has_node_list=True)
 
 
-def _update_config_map(kube: Kube, config_map: dict[str, Any]) -> None:
-    folder = f"/api/v1/namespaces/{config_map['metadata']['namespace']}/configmaps"
-    path = f"{folder}/{config_map['metadata']['name']}"
+def _update_config_map(kube: Kube, wanted: dict[str, Any]) -> None:
+    folder = f"/api/v1/namespaces/{wanted['metadata']['namespace']}/configmaps"
+    path = f"{folder}/{wanted['metadata']['name']}"
     if kube.get(path):
-        kube.request("PATCH", path, {"data": config_map["data"]}, _MERGE)
+        kube.request("PATCH", path, {"data": wanted["data"]}, _MERGE)
     else:
-        kube.request("POST", folder, config_map)
+        kube.request("POST", folder, wanted)
 
 
 def _patch_node(kube: Kube, name: str, metadata: Mapping[str, Any]) -> None:

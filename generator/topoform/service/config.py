@@ -16,8 +16,8 @@ from topoform.formats.text import read_text
 from topoform.formats.validation import suggest, validate
 from topoform.formats.yaml_reader import read_yaml
 from topoform.inventory.load import located
-from topoform.inventory.slurm import Release
 from topoform.model.errors import InputError, bad_input
+from topoform.outputs.slurm.settings import Release
 from topoform.providers.registry import load_provider
 from topoform.service.job import PROVIDERS
 from topoform.service.params import ENGINES, Lenient

@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from topoform.clients.remote import Remote
 from topoform.formats.text import read_text
 from topoform.formats.validation import validate
-from topoform.inventory.cluster import ClusterConfig
-from topoform.inventory.load import SourceConfig
+from topoform.model import labels
 from topoform.model.errors import ProviderError, bad_input
 from topoform.model.finding import Finding
 from topoform.model.names import host_key, is_node_name
@@ -25,6 +24,7 @@ from topoform.service.config import Site, inside
 from topoform.service.job import Job
 from topoform.service.params import K8sParams, NodeParams
 from topoform.snapshot.file import Snapshot
+from topoform.snapshot.settings import Nodes, Scope, SourceConfig
 from topoform.snapshot.take import Allowances, take_snapshot
 
 log = logging.getLogger("topoform")
@@ -35,12 +35,12 @@ _CLOUDS = (*_REGION_KEYS, "nebius")
 
 def discover(job: Job, site: Site) -> Topology:
     selector = job.provider.node_selector | (job.engine.node_selector if isinstance(job.engine, NodeParams) else {})
-    config = cluster_config(nodes={"nodeSelector": selector})
-    further = dict(_further_snapshots(job, site, config))
+    scope = _scope(nodeSelector=selector)
+    further = dict(_further_snapshots(job, site, scope))
     if "kubernetes" in further and not job.regions and job.source != "gcp":  # GCP can list all of its zones at once
         regions = {node.label("topology.kubernetes.io/region") for node in further["kubernetes"].nodes}
         job = dataclasses.replace(job, regions=tuple(sorted(filter(None, regions))))
-    main = _trimmed(_main_snapshot(job, site, config), job.provider.trim_tiers)
+    main = _trimmed(_main_snapshot(job, site, scope), job.provider.trim_tiers)
     if job.engine_name == "slinky" and _domain_label(job) and "kubernetes" in further:
         main = _without_domains(main)  # blocks must not mix two kinds of name
     snapshots = {job.source: main, **further}
@@ -51,7 +51,7 @@ def discover(job: Job, site: Site) -> Topology:
     keeps = isinstance(job.engine, K8sParams) and job.engine.accelerator_domain_source_label
     if _domain_label(job) and "kubernetes" in snapshots and not keeps:
         snapshots = {"kubernetes": snapshots["kubernetes"], **snapshots}
-    return resolve(config, snapshots)
+    return resolve(snapshots, scope.nodes)
 
 
 def log_findings(findings: Iterable[Finding]) -> None:
@@ -59,11 +59,12 @@ def log_findings(findings: Iterable[Finding]) -> None:
         log.warning("%r", finding.message)
 
 
-def cluster_config(**sections: Any) -> ClusterConfig:
-    return validate(ClusterConfig, {"sources": {"request": {"provider": "test"}}, **sections})
+def _scope(**nodes: Any) -> Scope:
+    wanted = validate(Nodes, nodes, ("nodes",))
+    return Scope(wanted, label_keys=frozenset(wanted.node_selector) - {labels.HOSTNAME})
 
 
-def _main_snapshot(job: Job, site: Site, config: ClusterConfig) -> Snapshot:
+def _main_snapshot(job: Job, site: Site, scope: Scope) -> Snapshot:
     params = job.provider
     options = params.model_dump(
         by_alias=True, exclude_none=True, include={"url", "api_url", "radar_api_url", "instance_api_url"}
@@ -80,26 +81,26 @@ def _main_snapshot(job: Job, site: Site, config: ClusterConfig) -> Snapshot:
     if job.source == "dra" and (key := _domain_label(job)):
         options["domainLabel"] = key
     if job.source in ("infiniband", "netq") and job.names:  # only the hosts asked for shape the tree
-        config = cluster_config(nodes={"include": list(filter(is_node_name, {*job.names, *job.names.values()}))})
-    return _snapshot(job.source, options, site, config, job.credentials, _model(job, site))
+        scope = _scope(include=list(filter(is_node_name, {*job.names, *job.names.values()})))
+    return _snapshot(job.source, options, site, scope, job.credentials, _model(job, site))
 
 
-def _further_snapshots(job: Job, site: Site, config: ClusterConfig) -> Iterator[tuple[str, Snapshot]]:
+def _further_snapshots(job: Job, site: Site, scope: Scope) -> Iterator[tuple[str, Snapshot]]:
     if job.provider.accelerator.source == "nvidia-smi":
         remote = {
             key: value for key, value in site.config.sources.get("infiniband", {}).items() if key in Remote.model_fields
         }
-        yield "nvidia-smi", _snapshot("nvidia-smi", {} if "nvidia-smi" in site.config.sources else remote, site, config)
-    if job.source != "dra" and _needs_node_list(job, site, config):
+        yield "nvidia-smi", _snapshot("nvidia-smi", {} if "nvidia-smi" in site.config.sources else remote, site, scope)
+    if job.source != "dra" and _needs_node_list(job, site, scope):
         key = _domain_label(job)
-        listed = _snapshot("kubernetes", {"levels": [], "domainLabel": key}, site, config)
+        listed = _snapshot("kubernetes", {"levels": [], "domainLabel": key}, site, scope)
         yield (
             "kubernetes",
             listed if key else _without_domains(listed),
         )
     if _uses_roster(job):
         try:
-            yield "slurm", _snapshot("slurm", {}, site, config)
+            yield "slurm", _snapshot("slurm", {}, site, scope)
         except ProviderError as error:
             log.warning("Slurm gave no node names: %s", error.problems[0].message)
 
@@ -109,8 +110,8 @@ def _uses_roster(job: Job) -> bool:
     return job.source == "aws" and job.engine_name == "slurm" and not job.names and shutil.which("scontrol") is not None
 
 
-def _needs_node_list(job: Job, site: Site, config: ClusterConfig) -> bool:
-    if config.nodes.node_selector or _domain_label(job):
+def _needs_node_list(job: Job, site: Site, scope: Scope) -> bool:
+    if scope.nodes.node_selector or _domain_label(job):
         return True
     unnamed = job.source in _CLOUDS and not job.names and site.permissions.knows_a_cluster
     return isinstance(job.engine, NodeParams) and (site.permissions.kubernetes or unnamed)
@@ -140,7 +141,7 @@ def _snapshot(
     name: str,
     options: Mapping[str, Any],
     site: Site,
-    config: ClusterConfig,
+    scope: Scope,
     credentials: Mapping[str, str] | None = None,
     replies: list[Reply] | None = None,
 ) -> Snapshot:
@@ -149,11 +150,11 @@ def _snapshot(
     checked = validate(
         provider.options, {**access, **site.config.sources.get(name, {}), **options}, ("provider", "params")
     )
-    context = Context(label_keys=config.label_keys(), credentials=credentials or {})
+    context = Context(label_keys=scope.label_keys, credentials=credentials or {})
     found = provider.parse(replies or (provider.fetch(checked, context) if provider.fetch else []), checked, context)
     if found.incomplete:
         raise ProviderError(*found.incomplete, status=502)
-    return take_snapshot(found, SourceConfig(name, provider, checked), config, None, Allowances())
+    return take_snapshot(found, SourceConfig(name, provider, checked), scope, None, Allowances())
 
 
 def _without_domains(snapshot: Snapshot) -> Snapshot:

@@ -1,19 +1,17 @@
 """The engines whose result is a file: `slurm` and `graph`."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
 
 from topoform.clients.remote import Remote, targets
-from topoform.engines.slurm import topology_text
 from topoform.formats.text import read_text
-from topoform.model import labels
 from topoform.model.codes import Code
 from topoform.model.errors import bad_input
-from topoform.model.node import Node
 from topoform.model.topology import Topology
-from topoform.plan.slurm import plan_slurm
+from topoform.outputs.report.graph import graph_text
+from topoform.outputs.slurm.decide import plan_slurm
+from topoform.outputs.slurm.files import topology_text
 from topoform.service.config import Site, inside
 from topoform.service.discover import log_findings
 from topoform.service.job import slurm_section
@@ -26,9 +24,9 @@ _OURS = re.compile(r'(?im)^(SwitchName=|BlockName=|- topology:)|"instances"')
 
 def slurm(params: SlurmParams, topology: Topology, site: Site, received: int) -> str:
     members = {
-        name: _partition(one.partition)
-        for name, one in params.topologies.items()
-        if one.partition and one.lists_nodes and not one.nodes
+        name: _partition(named.partition)
+        for name, named in params.topologies.items()
+        if named.partition and named.lists_nodes and not named.nodes
     }
     plan = plan_slurm(slurm_section(params, site.config.slurm_version, members), topology)
     log_findings(plan.findings)
@@ -42,14 +40,7 @@ def slurm(params: SlurmParams, topology: Topology, site: Site, received: int) ->
 
 
 def graph(params: GraphParams, topology: Topology, site: Site, received: int) -> str:
-    def instance(node: Node) -> dict[str, object]:
-        domains = {
-            key: value for key, value in ((labels.DOMAIN, node.domain), (labels.SUB_DOMAIN, node.sub_domain)) if value
-        }
-        return {"id": node.id or node.name, "network_layers": node.path[::-1], "labels": (node.labels or {}) | domains}
-
-    text = json.dumps({"instances": list(map(instance, topology.nodes))}, indent=2) + "\n"
-    return _deliver(text, params, site, received, reconfigure=False)
+    return _deliver(graph_text(topology), params, site, received, reconfigure=False)
 
 
 def _deliver(text: str, params: GraphParams, site: Site, received: int, reconfigure: bool) -> str:

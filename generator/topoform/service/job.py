@@ -7,8 +7,8 @@ from typing import Any
 
 from topoform.formats.settings import Settings
 from topoform.formats.validation import validate
-from topoform.inventory.delivery import NodeLabels
-from topoform.inventory.slurm import Slurm
+from topoform.outputs.node_labels.settings import NodeLabels
+from topoform.outputs.slurm.settings import Slurm
 from topoform.service.params import (
     K8sParams,
     LayoutParams,
@@ -72,13 +72,14 @@ class Job:
 def slurm_section(params: SlurmLayouts, version: str, members: Mapping[str, list[str]]) -> Slurm:
     """`members` has the nodes of the topologies that select them by partition or by pod."""
 
-    def layout(one: LayoutParams) -> dict[str, Any]:
-        used = set(LayoutParams.model_fields) if "block" in str(one.plugin) else {"plugin"}  # as in Topograph
-        return one.model_dump(by_alias=True, exclude_none=True, include=used)
+    def layout(topology: LayoutParams) -> dict[str, Any]:
+        used = set(LayoutParams.model_fields) if "block" in str(topology.plugin) else {"plugin"}  # as in Topograph
+        return topology.model_dump(by_alias=True, exclude_none=True, include=used)
 
     topologies = {
-        name: layout(one) | {"nodes": members.get(name, list(one.nodes)), "clusterDefault": one.cluster_default}
-        for name, one in sorted(params.topologies.items())  # as in Topograph: with no default, the first is it
+        name: layout(topology)
+        | {"nodes": members.get(name, list(topology.nodes)), "clusterDefault": topology.cluster_default}
+        for name, topology in sorted(params.topologies.items())  # as in Topograph: with no default, the first is it
     }
     return validate(Slurm, layout(params) | {"version": version, "topologies": topologies}, ("engine", "params"))
 

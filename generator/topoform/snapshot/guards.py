@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from topoform.inventory.cluster import ClusterConfig
 from topoform.model.changes import NodeChanges, compare_nodes
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
 from topoform.model.node import Node
 from topoform.providers.platforms import GKE_HOST
+from topoform.snapshot.settings import Scope
 
 _HINT = "the earlier snapshot is kept; if the change is real, run again with --force"
 
 
-def check_guards(old: Sequence[Node], new: Sequence[Node], config: ClusterConfig) -> None:
-    selection, selector, max_change = config.nodes.selection(), config.nodes.node_selector, config.guard.max_change
+def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None:
+    selection, selector, max_change = scope.nodes.selection(), scope.nodes.node_selector, scope.guard.max_change
     if selector and any(node.matches(selector) for node in old):
         old, new = ([node for node in nodes if node.matches(selector)] for nodes in (old, new))
     if not selection.takes_all and any(selection.takes(node.name, node.id) for node in old):
@@ -23,7 +23,7 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], config: ClusterConfig
     changes = compare_nodes(*([_without_host(node) for node in nodes] for nodes in (old, new)))
     _check_names(changes, len(old), max_change)
     # Nodes with no place cannot show that they were replaced in it. If none stays, it may be another cluster.
-    gone = [*changes.removed, *(one for one, _ in changes.replaced if not changes.kept and not _is_placed(one))]
+    gone = [*changes.removed, *(node for node, _ in changes.replaced if not changes.kept and not _is_placed(node))]
     changed = [node.name or node.id or "" for node in (*gone, *(a for a, b in changes.moved if _lost_its_place(a, b)))]
     if is_mass_change(len(changed), len(old), max_change):
         message = (

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from topoform.inventory.cluster import ClusterConfig
-from topoform.inventory.load import SourceConfig
 from topoform.model import labels
 from topoform.model.codes import Code
 from topoform.model.errors import Problems
 from topoform.model.finding import Finding
 from topoform.providers import platforms
 from topoform.snapshot.file import Snapshot, TakenWith
+from topoform.snapshot.settings import Scope, SourceConfig
 
 
-def taken_with(config: ClusterConfig, source: SourceConfig, cabled: bool, node_list: bool) -> TakenWith:
-    nodes, selects = config.nodes, cabled or node_list
+def taken_with(scope: Scope, source: SourceConfig, cabled: bool, node_list: bool) -> TakenWith:
+    nodes, selects = scope.nodes, cabled or node_list
     options = source.options.model_dump(
         mode="json", by_alias=True, exclude_defaults=True, include=set(source.provider.recorded)
     )
@@ -21,16 +20,16 @@ def taken_with(config: ClusterConfig, source: SourceConfig, cabled: bool, node_l
         include=tuple(sorted(nodes.include)) if selects else (),
         exclude=tuple(sorted(nodes.exclude)) if selects else (),
         node_selector=dict(sorted(nodes.node_selector.items())) if node_list else {},
-        label_keys=tuple(sorted(config.label_keys() - labels.WELL_KNOWN - platforms.KEYS)) if node_list else (),
+        label_keys=tuple(sorted(scope.label_keys - labels.WELL_KNOWN - platforms.KEYS)) if node_list else (),
         options=options,
     )
 
 
 def check_current(
-    name: str, snapshot: Snapshot, config: ClusterConfig, source: SourceConfig, problems: Problems
+    name: str, snapshot: Snapshot, scope: Scope, source: SourceConfig, problems: Problems
 ) -> Iterator[Finding]:
     """An error where the build would be wrong without a new snapshot, and a finding where it is merely dated."""
-    then, now = snapshot.taken_with, taken_with(config, source, snapshot.cabled, snapshot.is_node_list)
+    then, now = snapshot.taken_with, taken_with(scope, source, snapshot.cabled, snapshot.is_node_list)
     key, hint = ("sources", name), f"take a new snapshot: topoform snapshot --source {name} [--from FILE]"
     if snapshot.provider != source.provider_name:
         problems.add(f"the snapshot of {name} is from {snapshot.provider}, not {source.provider_name}", hint, key=key)

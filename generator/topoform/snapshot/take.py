@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from topoform.fabric.cabled import place_hosts
-from topoform.inventory.cluster import ClusterConfig
-from topoform.inventory.load import SourceConfig
 from topoform.model.codes import Code
 from topoform.model.errors import InputError, bad_input
 from topoform.model.finding import Finding, ordered
@@ -16,6 +14,7 @@ from topoform.providers.base import Discovery
 from topoform.snapshot.file import Snapshot, check_identities
 from topoform.snapshot.guards import check_guards
 from topoform.snapshot.memory import remember, shared_names, spellings
+from topoform.snapshot.settings import Scope, SourceConfig
 from topoform.snapshot.staleness import taken_with
 
 
@@ -26,14 +25,14 @@ class Allowances:
 
 
 def take_snapshot(
-    discovery: Discovery, source: SourceConfig, config: ClusterConfig, previous: Snapshot | None, allow: Allowances
+    discovery: Discovery, source: SourceConfig, scope: Scope, previous: Snapshot | None, allow: Allowances
 ) -> Snapshot:
     findings = [*discovery.findings, *_accept_incomplete(discovery, allow)]
     old = previous.nodes if previous else ()
     nodes = list(discovery.nodes)
     if discovery.cabling:
         nodes, faults = place_hosts(
-            discovery.cabling, nodes, config.nodes.selection(), old if previous and previous.cabled else ()
+            discovery.cabling, nodes, scope.nodes.selection(), old if previous and previous.cabled else ()
         )
         findings += faults
     if not nodes:
@@ -43,13 +42,13 @@ def take_snapshot(
     nodes.sort(key=lambda node: (node.name, node.id or ""))
     check_identities(nodes, None)
     if old and not allow.force:
-        check_guards(old, nodes, config)
+        check_guards(old, nodes, scope)
     vanished = remember(previous.vanished, old, nodes) if previous else []
     return Snapshot(
         api_version="topoform/v1",
         kind="Snapshot",
         provider=source.provider_name,
-        taken_with=taken_with(config, source, bool(discovery.cabling), bool(nodes and nodes[0].kubernetes_name)),
+        taken_with=taken_with(scope, source, bool(discovery.cabling), bool(nodes and nodes[0].kubernetes_name)),
         cabled=bool(discovery.cabling),
         levels=discovery.levels,
         domain_label=discovery.domain_label,

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from topoform.engines import render
+from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.load import Inventory
 from topoform.model.artifact import Artifact
 from topoform.model.errors import Problems
-from topoform.plan import Plan, make_plan
+from topoform.model.finding import Finding
+from topoform.model.topology import Topology
+from topoform.outputs.pipeline import make_plan, render
+from topoform.outputs.plan import Cluster, Plan
 from topoform.resolve import resolve
 from topoform.snapshot.file import Snapshot
 from topoform.snapshot.staleness import check_current
@@ -16,6 +19,7 @@ from topoform.workspace.repository import Repository
 
 @dataclass(frozen=True)
 class Build:
+    inventory: Inventory
     plan: Plan
     artifacts: list[Artifact]
 
@@ -44,17 +48,30 @@ def load(repository: Repository, cluster: str) -> tuple[Inventory, dict[str, Sna
 def build_from(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Build:
     plan = plan_from(inventory, snapshots)
     with inventory.located():
-        return Build(plan, render(plan))
+        return Build(inventory, plan, render(plan))
 
 
 def plan_from(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Plan:
     config, problems = inventory.config, Problems()
-    stale = [
-        f
-        for name, source in inventory.sources.items()
-        for f in check_current(name, snapshots[name], config, source, problems)
-    ]
+    stale: list[Finding] = []
+    for name, source in inventory.sources.items():
+        stale += check_current(name, snapshots[name], config.scope(), source, problems)
     with inventory.located():
         problems.check()
-        topology = resolve(config, snapshots)
-        return make_plan(inventory.name, config, replace(topology, findings=(*topology.findings, *stale)))
+        topology = topology_of(config, snapshots)
+        return make_plan(cluster_of(inventory.name, config, replace(topology, findings=(*topology.findings, *stale))))
+
+
+def topology_of(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topology:
+    return resolve(snapshots, config.nodes, config.tiers, config.placed_by_hand())
+
+
+def cluster_of(name: str, config: ClusterConfig, topology: Topology) -> Cluster:
+    return Cluster(
+        name,
+        topology,
+        sections=config.sections(),
+        node_selector=config.nodes.node_selector,
+        named_levels=config.named_levels(),
+        tiers_pinned=config.tiers is not None,
+    )

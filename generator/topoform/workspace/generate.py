@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from topoform.engines.gitops import fleet_findings, render_fleet
-from topoform.engines.gitops.steps import FLEET
-from topoform.inventory.delivery import GitOps
+from topoform.model.artifact import FLEET
 from topoform.model.codes import Code
 from topoform.model.errors import InputError, TopoformError
 from topoform.model.finding import Finding, count
+from topoform.outputs.gitops.settings import GitOps
 from topoform.workspace.build import build
 from topoform.workspace.disk import locked
 from topoform.workspace.output import MANIFEST, Changes, sync
@@ -68,9 +67,9 @@ def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
             changes = sync(repository.output(name), built.artifacts, check)
     except TopoformError as error:
         return Outcome(name, error=error)
-    plan = built.plan
-    findings = [*plan.findings, *_overlay_findings(repository, name, synced=bool(plan.config.gitops))]
-    return Outcome(name, changes, plan.topology.description, findings, plan.config.gitops)
+    plan, gitops = built.plan, built.inventory.config.gitops
+    findings = [*plan.findings, *_overlay_findings(repository, name, synced=bool(gitops))]
+    return Outcome(name, changes, plan.topology.description, findings, gitops)
 
 
 def _overlay_findings(repository: Repository, name: str, synced: bool) -> Iterator[Finding]:
@@ -106,6 +105,8 @@ def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) ->
             ],
         )
         return
+    from topoform.outputs.gitops.fleet import fleet_findings, render_fleet  # most repositories have no fleet
+
     synced = {name: gitops for name, gitops in settings.items() if gitops}
     changes = sync(repository.output(FLEET), list(render_fleet(synced)), check)
     if synced or changes.removed:

@@ -13,10 +13,10 @@ from topoform.model.errors import InputError, Problems, TopoformError, bad_input
 from topoform.model.topology import Topology
 from topoform.providers.base import Reply
 from topoform.providers.registry import detect_provider, load_provider
-from topoform.resolve import resolve
 from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances
 from topoform.workspace import scaffold
+from topoform.workspace.build import topology_of
 from topoform.workspace.disk import disk_errors, locked, write_files
 from topoform.workspace.refresh import Progress, read_replies, take_all
 from topoform.workspace.repository import Repository, check_cluster_name
@@ -62,7 +62,7 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
     if snapshots:
         snapshots = {source: _keep_borrowed_levels(snapshot, sources[source]) for source, snapshot in snapshots.items()}
         try:
-            topology = resolve(inventory.config, snapshots)
+            topology = topology_of(inventory.config, snapshots)
         except InputError as error:
             raise _without_draft(error, inventory, request) from None
     blocks = bool(topology and not topology.tiers)

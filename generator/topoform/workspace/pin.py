@@ -8,7 +8,7 @@ from topoform.formats.yaml_edit import set_keys
 from topoform.formats.yaml_writer import inline
 from topoform.inventory.load import load_inventory
 from topoform.model.errors import InputError, Key, bad_input
-from topoform.plan.choices import automatic_choices
+from topoform.outputs.pipeline import automatic_choices
 from topoform.workspace.build import Build, build_from, load
 from topoform.workspace.disk import locked, write_files
 from topoform.workspace.repository import Repository

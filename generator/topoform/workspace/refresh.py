@@ -15,6 +15,7 @@ from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
 from topoform.workspace.disk import holds, locked, write_files
 from topoform.workspace.repository import Repository
+from topoform.workspace.retire import retire
 
 Progress = Callable[[str], None]
 
@@ -54,13 +55,8 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
                 progress,
             )
         if request.forget:
-            snapshots = _forget(_stored(repository, cluster, names) | snapshots, request.forget)
-        if (slinky := inventory.config.slinky) and slinky.mode == "dynamic":
-            from topoform.workspace.retire import retire  # it plans, which no other snapshot needs to load
-
-            old = _stored(repository, cluster, list(inventory.sources))
-            if len(old) == len(inventory.sources) or (repository.output(cluster) / "slinky").exists():
-                snapshots = retire(inventory.config, old, snapshots, request.forget)
+            snapshots = _forget(repository.snapshots(cluster, names) | snapshots, request.forget)
+        snapshots = retire(repository, inventory, snapshots, request.forget)
         files = {
             repository.snapshot_file(cluster, name): dump_snapshot(snapshot) for name, snapshot in snapshots.items()
         }
@@ -100,23 +96,19 @@ def take_all(
     return snapshots
 
 
-def _stored(repository: Repository, cluster: str, names: Sequence[str]) -> dict[str, Snapshot]:
-    return {name: found for name in names if (found := repository.snapshot(cluster, name))}
-
-
 def _take(
     repository: Repository, inventory: Inventory, name: str, replies: list[Reply], allow: Allowances, progress: Progress
 ) -> Snapshot:
     """A snapshot from `replies`, or live if there are none. It empties `replies`, to free a large dump early."""
-    source = inventory.sources[name]
-    context = Context(repository.folder(inventory.name), inventory.config.label_keys(), progress)
+    source, scope = inventory.sources[name], inventory.config.scope()
+    context = Context(repository.folder(inventory.name), scope.label_keys, progress)
     with inventory.located("sources", name):
         if not replies and source.provider.fetch:
             replies = list(source.provider.fetch(source.options, context))
         discovery = source.provider.parse(replies, source.options, context)
     replies.clear()
     with inventory.located():
-        return take_snapshot(discovery, source, inventory.config, repository.snapshot(inventory.name, name), allow)
+        return take_snapshot(discovery, source, scope, repository.snapshot(inventory.name, name), allow)
 
 
 def _is_live(inventory: Inventory, name: str) -> bool:

@@ -1,7 +1,7 @@
 """Where things are in a Topoform repository."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +57,10 @@ class Repository:
     def snapshot(self, cluster: str, source: str) -> Snapshot | None:
         path = self.snapshot_file(cluster, source)
         return load_snapshot(read_bytes(path, str(path)), str(path)) if path.exists() else None
+
+    def snapshots(self, cluster: str, sources: Iterable[str]) -> dict[str, Snapshot]:
+        """Of those sources that have one."""
+        return {source: found for source in sources if (found := self.snapshot(cluster, source))}
 
 
 def check_cluster_name(name: str, file: str | None = None) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from topoform.engines.topology_json import TopologyFile
 from topoform.inventory.cluster import ClusterConfig
+from topoform.outputs.report.topology_json import TopologyFile
 from topoform.providers.registry import BUILT_IN, load_provider
 from topoform.snapshot.file import Snapshot
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.repo import entry, node, node_list, racks, table, templates
-from topoform.plan.serving.packing import always_fits
+from topoform.placement.packing import always_fits
 
 LEAF = "fabric.topograph.run/tier-0"
 ONE = {"replicas": 1, "nodes": 1, "gpus": 8}

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.repo import racks, table
-from topoform.inventory.slurm import Slurm
 from topoform.model.node import Node
 from topoform.model.topology import Topology
-from topoform.plan.slurm import plan_slurm
+from topoform.outputs.slurm.decide import plan_slurm
+from topoform.outputs.slurm.settings import Slurm
 
 BLOCK = {"plugin": "topology/block"}
 # Spines of leaves of racks, each with its number of nodes.

@@ -1,0 +1,1 @@
+"""One folder for each output, behind the protocol of base.py. Nothing here does I/O."""

@@ -1,0 +1,71 @@
+"""What an output is."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from topoform.model.artifact import Artifact
+from topoform.model.errors import Key
+from topoform.model.finding import Finding
+from topoform.outputs.change import Change, Effect, Risk
+from topoform.outputs.plan import Plan
+
+Section = TypeVar("Section")
+Decision = TypeVar("Decision")
+Summary = TypeVar("Summary")
+Document = TypeVar("Document")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row of the README's table of outputs."""
+
+    consumer: str
+    gets: str
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """A part of the README, with its heading."""
+
+    markdown: str
+
+
+class Live(Protocol):
+    """What `drift` compares: the committed files, and the cluster's API server."""
+
+    def committed(self, pattern: str, kind: type[Document]) -> list[Document]:
+        """The YAML documents of the output files that match `pattern`, in which * also stands for folders."""
+
+    def get(self, path: str) -> Any:
+        """The object at this path of the API, or None."""
+
+    def items(self, path: str) -> Iterable[Any]:
+        """The items of the list at this path of the API."""
+
+
+def _nothing(*_: object) -> Sequence[Any]:
+    return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output(Generic[Section, Decision, Summary]):
+    """Pure functions from a section of cluster.yaml to files, and to what is said about them.
+
+    `decide` and `offers` see the plan of the earlier outputs. The rest see the whole plan.
+    """
+
+    decide: Callable[[Section, Plan], Decision | None]
+    """Raises `InputError` for what cannot be built. None means that there is nothing to write."""
+    files: Callable[[Decision, Plan], Iterable[Artifact]]
+    offers: Callable[[Decision, Plan], Iterable[object]] = _nothing
+    """Values of the types in offers.py, for whichever output has a use for them."""
+    findings: Callable[[Decision, Plan], Iterable[Finding]] = _nothing
+    pins: Callable[[Decision], Iterable[tuple[Key, Any]]] = _nothing
+    """The keys of cluster.yaml that were left to us, with the values that keep today's files."""
+    readme: Callable[[Decision, Plan], Iterable[Row | Chapter]] = _nothing
+    summarize: Callable[[Decision, Plan], Summary | None] = lambda decision, plan: None
+    """What topology.json records, for `review` to compare. Every released shape must still read as `summary_type`."""
+    summary_type: Any = None
+    review: Callable[[Change[Summary]], Iterable[Risk | Effect]] = _nothing
+    drift: Callable[[Section | None, Live], Iterable[str]] = _nothing

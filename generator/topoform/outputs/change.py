@@ -1,0 +1,74 @@
+"""What `diff` tells an output about a change, and what the output answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from topoform.model.finding import Finding
+from topoform.model.node import Node
+from topoform.outputs.plan import Plan
+
+Summary = TypeVar("Summary")
+
+
+class Risk(Struct, frozen=True):
+    """A change that deserves a second look before it is merged."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a consumer will do when the change is merged."""
+
+    consumer: str
+    action: str
+
+
+@dataclass(frozen=True)
+class Side:
+    """A cluster before or after a change."""
+
+    nodes: Sequence[Node] = ()
+    findings: Sequence[Finding] = ()
+    read: Callable[[str], bytes | None] = lambda path: None
+    """One of its output files."""
+
+    @cached_property
+    def switches(self) -> set[str]:
+        paths = {node.path for node in self.nodes}
+        return {name for path in paths for name in path}
+
+    @cached_property
+    def kubernetes_names(self) -> set[str]:
+        return {node.kubernetes_name or node.name.lower() for node in self.nodes}
+
+    @cached_property
+    def domains(self) -> set[str]:
+        return {node.domain for node in self.nodes if node.domain}
+
+    @cached_property
+    def capacity(self) -> Mapping[str, int]:
+        present = [node for node in self.nodes if not node.absent]
+        return {"nodes": len(present), "gpus": sum(node.gpus or 0 for node in present)}
+
+
+@dataclass(frozen=True)
+class Change(Generic[Summary]):
+    """`before` and `after` are the output's own summaries, and None where it is off."""
+
+    before: Summary | None
+    after: Summary | None
+    old: Side
+    new: Side
+    plan: Plan
+    """Of the new side."""
+    files: Sequence[str]
+    """The paths that are added, changed or removed."""
+
+    def touched(self, folder: str) -> list[str]:
+        return [path for path in self.files if path.startswith(f"{folder}/")]

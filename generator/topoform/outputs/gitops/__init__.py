@@ -1,0 +1,1 @@
+"""The objects that make Argo CD or Flux sync the other outputs."""

@@ -1,0 +1,134 @@
+"""Flux Kustomizations, HelmReleases and their sources."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from topoform.model.artifact import FLEET
+from topoform.outputs.gitops.settings import GitOps
+from topoform.outputs.gitops.steps import output_path, step_name, steps
+from topoform.outputs.objects import Object, manifest, present
+from topoform.outputs.offers import Chart, OurRelease, UsersRelease
+from topoform.outputs.plan import Plan
+
+_SOURCE_API = "source.toolkit.fluxcd.io/v1"
+_CHART_LAYER = {"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "operation": "copy"}
+
+
+def cluster_objects(plan: Plan, gitops: GitOps) -> Iterator[Object]:
+    source = step_name(plan.name, "repo")
+    yield _repository(gitops, source)
+    ordered = steps(plan, gitops)
+    for step in ordered:
+        wave = max((other.wave for other in ordered if other.wave < step.wave), default=None)
+        before = [other.name for other in ordered if other.wave == wave]
+        yield _kustomization(gitops, step.name, source, step.path, step.prune, before, _target(gitops))
+    for ours in plan.offers(OurRelease):
+        yield from _our_release(plan.name, ours, gitops)
+    for theirs in plan.offers(UsersRelease):
+        yield _values_map(plan.name, theirs, gitops)
+
+
+def users_release(cluster: str, chart: Chart, gitops: GitOps) -> Object:
+    values = {"valuesFrom": [{"kind": "ConfigMap", "name": _values_name(cluster, chart), "valuesKey": "values.yaml"}]}
+    home = gitops.model_copy(update={"namespace": gitops.users_home})
+    return _release(home, chart.release, chart, values, None)
+
+
+def cluster_root(name: str, gitops: GitOps) -> Object:
+    return _kustomization(
+        gitops, step_name(name, "sync"), "topoform-fleet", output_path(gitops, name, "gitops"), prune=True
+    )
+
+
+def bootstrap(gitops: GitOps, folder: str) -> list[Object]:
+    path = output_path(gitops, FLEET, folder)
+    return [
+        _repository(gitops, "topoform-fleet"),
+        _kustomization(gitops, "topoform-fleet", "topoform-fleet", path, prune=True),
+    ]
+
+
+def _our_release(cluster: str, release: OurRelease, gitops: GitOps) -> Iterator[Object]:
+    chart = release.chart
+    name, url = step_name(cluster, chart.output), f"oci://{chart.repository}/{chart.name}"
+    spec = {"interval": "1h", "url": url, "ref": {"tag": chart.version}, "layerSelector": _CHART_LAYER}
+    yield manifest(_SOURCE_API, "OCIRepository", name, gitops.home, spec=spec)
+    # Never pruned: uninstalling a chart can delete what it made, such as queues.
+    keep = {"kustomize.toolkit.fluxcd.io/prune": "disabled"}
+    yield _release(gitops, name, chart, {"storageNamespace": chart.namespace, "values": release.values()}, keep)
+
+
+def _values_map(cluster: str, release: UsersRelease, gitops: GitOps) -> Object:
+    """Under a fixed name and watched, so that the user's HelmRelease takes up each change at once."""
+    return manifest(
+        "v1",
+        "ConfigMap",
+        _values_name(cluster, release.chart),
+        gitops.users_home,
+        labels={"reconcile.fluxcd.io/watch": "Enabled"},
+        annotations={"kustomize.toolkit.fluxcd.io/substitute": "disabled"},
+        data={"values.yaml": release.values_text()},
+    )
+
+
+def _values_name(cluster: str, chart: Chart) -> str:
+    return step_name(cluster, f"{chart.output}-values")
+
+
+def _repository(gitops: GitOps, name: str) -> Object:
+    revision = gitops.revision
+    kind = "commit" if re.fullmatch("[0-9a-f]{40}", revision) else "name" if revision.startswith("refs/") else "branch"
+    url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", gitops.repo)  # Flux does not read the scp form
+    spec = {
+        "interval": "1m",
+        "url": url,
+        "ref": {kind: revision},
+        "secretRef": gitops.secret and {"name": gitops.secret},
+    }
+    return manifest(_SOURCE_API, "GitRepository", name, gitops.home, spec=present(spec))
+
+
+def _kustomization(
+    gitops: GitOps,
+    name: str,
+    source: str,
+    path: str,
+    prune: bool,
+    after: Sequence[str] = (),
+    target: Object | None = None,
+) -> Object:
+    # No `wait`, which one NotReady Node would block; no `force`, which answers a refused update by deleting.
+    spec = {
+        "interval": "10m",
+        "retryInterval": "1m",
+        "sourceRef": {"kind": "GitRepository", "name": source},
+        "path": f"./{path}",
+        "prune": prune,
+        "deletionPolicy": "Orphan",
+        "dependsOn": [{"name": other} for other in after],
+    }
+    return manifest(
+        "kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, gitops.home, spec=present(spec | (target or {}))
+    )
+
+
+def _release(gitops: GitOps, name: str, chart: Chart, values: Object, annotations: Object | None) -> Object:
+    spec = {
+        "interval": "1h",
+        "releaseName": chart.release,
+        "targetNamespace": chart.namespace,
+        "chartRef": {"kind": "OCIRepository", "name": name},
+    }
+    return manifest(
+        "helm.toolkit.fluxcd.io/v2",
+        "HelmRelease",
+        name,
+        gitops.home,
+        annotations=annotations,
+        spec=spec | _target(gitops) | values,
+    )
+
+
+def _target(gitops: GitOps) -> Object:
+    remote = gitops.destination and {"secretRef": {"name": gitops.destination}}
+    return present({"kubeConfig": remote, "serviceAccountName": gitops.account and gitops.account[1]})

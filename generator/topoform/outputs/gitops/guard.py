@@ -1,0 +1,84 @@
+"""The admission policy that lets the GitOps controller change our labels on a Node, and nothing else about it."""
+
+import json
+
+from topoform.model import labels
+from topoform.outputs.gitops.settings import GitOps
+from topoform.outputs.node_labels.patches import GUARDED
+from topoform.outputs.node_labels.settings import NodeLabels
+from topoform.outputs.objects import Object, manifest
+
+_API = "admissionregistration.k8s.io/v1"
+_NAME = "topoform-node-guard"
+# Ours, and those by which Argo CD, Flux and kubectl track what they apply.
+_PREFIXES = [labels.OUR_PREFIX, "argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/"]
+_LABEL_KEYS = [labels.DOMAIN, labels.SUB_DOMAIN, "app.kubernetes.io/instance"]
+_ANNOTATION_KEYS = [labels.TOPOLOGY_SPEC, "kubectl.kubernetes.io/last-applied-configuration"]
+
+
+def guard(gitops: GitOps, node_labels: NodeLabels) -> list[Object]:
+    guarded = " || ".join(
+        f"({side} != null && '{GUARDED}' in {side}.metadata.?annotations.orValue({{}}))"
+        for side in ("object", "oldObject")
+    )
+    # The Node's own list of our keys lets a key that we have stopped using be removed.
+    earlier = f"oldObject.metadata.?annotations[?'{GUARDED}'].orValue('').split(',')"
+    keys = f"{json.dumps([*_LABEL_KEYS, *node_labels.custom_keys()])} + {earlier}"
+    rules = {
+        "create or delete a Node; if this one is gone, take a new snapshot": "request.operation == 'UPDATE'",
+        "change a Node's cordon, taints or other spec": _on_update("object.?spec == oldObject.?spec"),
+        "change labels that are not Topoform's": _only("labels", [*_PREFIXES, labels.TIER_PREFIX], keys),
+        "change annotations that are not Topoform's": _only("annotations", _PREFIXES, json.dumps(_ANNOTATION_KEYS)),
+    }
+    nodes = {
+        "apiGroups": [""],
+        "apiVersions": ["v1"],
+        "operations": ["CREATE", "UPDATE", "DELETE"],
+        "resources": ["nodes"],
+    }
+    spec = {
+        "failurePolicy": "Fail",
+        "matchConstraints": {"resourceRules": [nodes]},
+        "matchConditions": [
+            {"name": "gitops-controller", "expression": f"request.userInfo.username in {json.dumps(_users(gitops))}"},
+            {"name": "labelled-by-topoform", "expression": guarded},
+        ],
+        # Forbidden, because Flux with `force` answers the default 422 by deleting the object.
+        "validations": [
+            {"expression": rule, "message": f"a sync may not {deed}", "reason": "Forbidden"}
+            for deed, rule in rules.items()
+        ],
+    }
+    return [
+        manifest(_API, "ValidatingAdmissionPolicy", _NAME, spec=spec),
+        manifest(
+            _API, "ValidatingAdmissionPolicyBinding", _NAME, spec={"policyName": _NAME, "validationActions": ["Deny"]}
+        ),
+    ]
+
+
+def _users(gitops: GitOps) -> list[str]:
+    accounts = [(gitops.home, "kustomize-controller")]
+    if gitops.tool == "argocd":  # the second is the account that `argocd cluster add` makes, and the third the UI's
+        accounts = [
+            (gitops.home, "argocd-application-controller"),
+            ("kube-system", "argocd-manager"),
+            (gitops.home, "argocd-server"),
+        ]
+    if gitops.account:
+        # Flux impersonates the account of that name in its own namespace, whichever was written.
+        accounts += [gitops.account, (gitops.home, gitops.account[1])]
+    return [f"system:serviceaccount:{namespace}:{name}" for namespace, name in dict.fromkeys(accounts)]
+
+
+def _on_update(expression: str) -> str:
+    return f"request.operation != 'UPDATE' || ({expression})"
+
+
+def _only(field: str, prefixes: list[str], keys: str) -> str:
+    """An expression that holds if the two sides of an update differ in no other entries of `field`."""
+    new, old = (f"{side}.metadata.?{field}.orValue({{}})" for side in ("object", "oldObject"))
+    ours = f"k in {keys} || {json.dumps(prefixes)}.exists(p, k.startsWith(p))"
+    return _on_update(
+        f"{old}.all(k, (k in {new} && {new}[k] == {old}[k]) || {ours}) && {new}.all(k, k in {old} || {ours})"
+    )

@@ -1,0 +1,1 @@
+"""Labels and annotations on Kubernetes Nodes: the topology's own, and those that other outputs ask for."""

@@ -1,0 +1,58 @@
+"""Node labels as partial Nodes, with the annotations that keep Argo CD and Flux from harming the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from zlib import crc32
+
+from topoform.formats.yaml_writer import scalar
+from topoform.model.artifact import HEADER, Artifact
+from topoform.outputs.node_labels.decide import Marks, NodesPlan
+from topoform.outputs.objects import Object, kustomization, manifest
+
+GUARDED = "topoform/guarded"
+"""Puts a Node under our admission policy. Its value lists the label keys of ours that have no fixed prefix."""
+_GUARDS = {
+    "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false,ServerSideApply=true",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    "kustomize.toolkit.fluxcd.io/ssa": "merge",
+}
+
+
+def files(nodes: NodesPlan) -> Iterator[Artifact]:
+    folders = unit_folders(nodes)
+    guards = _entries("annotations", _GUARDS | {GUARDED: ",".join(nodes.config.custom_keys()) or "true"})
+    bodies: dict[Marks, str] = {}
+    documents: dict[int, list[str]] = defaultdict(list)
+    for name, marks in nodes.marks.items():
+        if marks not in bodies:
+            bodies[marks] = _entries("labels", marks.labels) + guards + _lines(marks.annotations)
+        documents[crc32(name.encode()) % len(folders)] += (
+            f"---\napiVersion: v1\nkind: Node\nmetadata:\n  name: {scalar(name)}\n",
+            bodies[marks],
+        )
+    for unit, folder in enumerate(folders):
+        yield kustomization(folder, ["nodes.yaml"] if unit in documents else [])
+        if unit in documents:
+            yield Artifact(f"{folder}/nodes.yaml", "".join([HEADER, *documents[unit]]))
+
+
+def _entries(field: str, values: Mapping[str, str]) -> str:
+    # An empty `labels` must stay: without the key, a client-side apply erases every label of the Node.
+    return f"  {field}:\n{_lines(values)}" if values else f"  {field}: {{}}\n"
+
+
+def _lines(values: Mapping[str, str]) -> str:
+    return "".join([f"    {scalar(key)}: {scalar(values[key])}\n" for key in sorted(values)])
+
+
+def unit_folders(nodes: NodesPlan) -> list[str]:
+    """Each is a sync unit. A Node's unit depends on its name alone."""
+    if nodes.units == 1:
+        return ["nodes"]
+    return [f"nodes/unit-{unit:03d}" for unit in range(nodes.units)]
+
+
+def annotated(name: str, annotations: Object) -> Object:
+    """A partial Node with nothing but these annotations."""
+    return manifest("v1", "Node", name, annotations=annotations)

@@ -1,0 +1,68 @@
+"""What one output can tell the others without knowing which of them are on."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from topoform.model.node import Node
+
+
+@dataclass(frozen=True)
+class NodeLabel:
+    """A label to put on Nodes, with its value for each of them."""
+
+    key: str
+    values: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class NodeAnnotation:
+    key: str
+    values: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class PodDemand:
+    """Pods that an output runs: where, in which queue if any, and the resources that they ask for."""
+
+    namespace: str
+    queue: str | None
+    resources: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Area:
+    """The nodes on which a named workload may run, for the map and for `show`."""
+
+    name: str
+    nodes: Collection[Node]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """A Helm chart and its release, whose values an output has written to `<output>/values.yaml`."""
+
+    output: str
+    repository: str
+    name: str
+    version: str
+    release: str
+    namespace: str
+
+
+@dataclass(frozen=True)
+class OurRelease:
+    """A chart for the GitOps tool to install. Its values may depend on later outputs, so they are made on demand."""
+
+    chart: Chart
+    values: Callable[[], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class UsersRelease:
+    """A chart that the user has installed, and that takes our values beside theirs."""
+
+    chart: Chart
+    title: str
+    values_text: Callable[[], str]
+    """Raises `InputError` if a ConfigMap could not hold it."""

@@ -1,0 +1,66 @@
+"""What the outputs are given, and what they have decided."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from topoform.model.finding import Finding
+from topoform.model.topology import Topology
+from topoform.placement.labeling import Labeling
+
+Wanted = TypeVar("Wanted")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """The input of a build."""
+
+    name: str
+    topology: Topology
+    sections: Mapping[str, Any]
+    """By output, and None where one is off. Whatever is said of the outputs is said in this order."""
+    node_selector: Mapping[str, str] = field(default_factory=dict)
+    """The labels that every selected node has."""
+    named_levels: frozenset[str] = frozenset()
+    """The label keys that the sources were told to read as levels."""
+    tiers_pinned: bool = False
+
+
+@dataclass
+class Plan:
+    """Filled in one output after another. An output finds what it needs of another by its type."""
+
+    cluster: Cluster
+    decisions: dict[str, Any] = field(default_factory=dict)
+    offered: list[object] = field(default_factory=list)
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.cluster.name
+
+    @property
+    def topology(self) -> Topology:
+        return self.cluster.topology
+
+    @cached_property
+    def labeling(self) -> Labeling:
+        return Labeling(self.topology, self.cluster.sections.get("node_labels"))
+
+    def warned_nodes(self) -> set[str]:
+        return {name for finding in self.findings if finding.severity == "warning" for name in finding.nodes}
+
+    def section(self, kind: type[Wanted]) -> Wanted | None:
+        """Another output's settings. Unlike its decision, they are there even if that output has an error."""
+        return next(iter(_of_type(kind, self.cluster.sections.values())), None)
+
+    def decision(self, kind: type[Wanted]) -> Wanted | None:
+        return next(iter(_of_type(kind, self.decisions.values())), None)
+
+    def offers(self, kind: type[Wanted]) -> list[Wanted]:
+        return _of_type(kind, self.offered)
+
+
+def _of_type(kind: type[Wanted], values: Iterable[object]) -> list[Wanted]:
+    return [value for value in values if isinstance(value, kind)]

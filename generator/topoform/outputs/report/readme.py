@@ -1,0 +1,41 @@
+"""The cluster's README: what it looks like, what is wrong with it, and what each output has to say."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from topoform.formats.templates import render
+from topoform.model.finding import Finding
+from topoform.outputs.base import Chapter, Row
+from topoform.outputs.pipeline import automatic_choices, decided
+from topoform.outputs.plan import Plan
+
+_MAX_FINDINGS_A_KIND = 25
+
+
+def write_readme(plan: Plan) -> str:
+    parts: list[Row | Chapter] = []
+    for _, output, decision in decided(plan):
+        parts += output.readme(decision, plan)
+    findings = list(_listed(plan.findings))
+    return render(
+        __package__,
+        "README.md.j2",
+        name=plan.name,
+        description=plan.topology.description,
+        findings=findings,
+        not_listed=len(plan.findings) - len(findings),
+        rows=[(part.consumer, part.gets) for part in parts if isinstance(part, Row)],
+        chapters=[part.markdown for part in parts if isinstance(part, Chapter)],
+        unpinned=bool(automatic_choices(plan)),
+    )
+
+
+def _listed(findings: Sequence[Finding]) -> Iterator[tuple[Finding, str | None]]:
+    """The first findings of each kind, each with its hint unless that was given already."""
+    listed: Counter[str] = Counter()
+    hints = set()
+    for finding in findings:
+        listed[finding.code] += 1
+        if listed[finding.code] <= _MAX_FINDINGS_A_KIND:
+            yield finding, None if finding.hint in hints else finding.hint
+            hints.add(finding.hint)

@@ -1,0 +1,48 @@
+"""topology.json: the resolved topology and the plan, for programs and for `diff`."""
+
+from typing import Any
+
+from msgspec import Struct
+from pydantic.alias_generators import to_camel
+
+from topoform.formats.json_lines import Rows, dump_rows
+from topoform.formats.validation import dotted
+from topoform.model.finding import Finding
+from topoform.outputs.pipeline import automatic_choices, summaries
+from topoform.outputs.plan import Plan
+
+FILE = "topology.json"
+
+
+class PlacedNode(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
+    """`path` lists switches from the root, and is empty for a node that no source places."""
+
+    name: str
+    id: str | None
+    path: tuple[str, ...]
+    domain: str | None
+    sub_domain: str | None = None
+    gpus: int | None = None
+    kubernetes_name: str | None = None
+    absent: bool = False
+
+
+class TopologyFile(Struct, frozen=True):
+    """A cluster's resolved topology, what was found wrong with it, and what was decided."""
+
+    nodes: tuple[PlacedNode, ...]
+    findings: tuple[Finding, ...]
+    plan: dict[str, Any]
+
+
+def dump_topology(plan: Plan) -> bytes:
+    nodes = [
+        PlacedNode(n.name, n.id, n.path, n.domain, n.sub_domain, n.gpus, n.kubernetes_name, n.absent)
+        for n in plan.topology.nodes
+    ]
+    decisions: dict[str, Any] = {"tiers": plan.topology.tiers}
+    for name, summary in summaries(plan).items():
+        decisions[to_camel(name)] = summary
+    if choices := automatic_choices(plan):
+        decisions["unpinned"] = [dotted(key) for key in choices]
+    return dump_rows({"nodes": Rows(nodes), "findings": Rows(plan.findings), "plan": decisions})

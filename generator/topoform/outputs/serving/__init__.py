@@ -1,0 +1,1 @@
+"""Model servers with prefill and decode apart, and the proof that they fit."""

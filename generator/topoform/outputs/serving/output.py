@@ -1,0 +1,45 @@
+"""The serving output."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from topoform.model.finding import Finding
+from topoform.outputs.base import Output
+from topoform.outputs.offers import Area, NodeLabel, PodDemand
+from topoform.outputs.plan import Plan
+from topoform.outputs.serving.decide import ServingPlan, decide
+from topoform.outputs.serving.files import files
+from topoform.outputs.serving.pins import pins
+from topoform.outputs.serving.readme import readme
+from topoform.outputs.serving.review import Summaries, review, summarize
+from topoform.outputs.serving.settings import Serving
+from topoform.outputs.serving.site import sharing_findings
+
+
+def _offers(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[object]:
+    for entry in entries:
+        for key, by_node in entry.marks().items():
+            yield NodeLabel(key, by_node)
+        resources = frozenset(name for pods in entry.option.pods for name in pods.request)
+        yield PodDemand(entry.workload.config.namespace, entry.workload.queue, resources)
+        for planned in entry.sets:
+            names = [name for claim in planned.claims if claim.holds for name in claim.nodes]
+            yield Area(planned.name, [entry.option.nodes[name] for name in names])
+
+
+def _findings(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[Finding]:
+    yield from sharing_findings(plan)
+    for entry in entries:
+        yield from entry.findings
+
+
+OUTPUT: Output[Mapping[str, Serving], Sequence[ServingPlan], Summaries] = Output(
+    decide=decide,
+    files=files,
+    offers=_offers,
+    findings=_findings,
+    pins=pins,
+    readme=readme,
+    summarize=summarize,
+    summary_type=Summaries,
+    review=review,
+)

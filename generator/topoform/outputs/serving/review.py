@@ -1,0 +1,129 @@
+"""What a change does to the model servers."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from topoform.formats.yaml_reader import read_yaml
+from topoform.model.codes import Code
+from topoform.model.errors import InputError
+from topoform.model.finding import count
+from topoform.model.hostlist import brief
+from topoform.outputs.change import Change, Effect, Risk
+from topoform.outputs.plan import Plan
+from topoform.outputs.serving.decide import ServingPlan
+from topoform.outputs.serving.files import SET_FILE
+
+_START_AGAIN = "after the sync, delete all pods of a slice that runs there, or it will be split or stuck"
+_LOST_ROOM = (Code.SHORTFALL, Code.ABSENT_CAPACITY, Code.DOMAIN_GONE)
+
+
+class EntrySummary(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    mode: str
+    slices: int
+    replicas: dict[str, int]
+    level: str
+    key: str
+    fence: str
+    transport: str
+    sets: dict[str, tuple[str, ...]]
+    """The domains of each DisaggregatedSet."""
+    left_to_others: tuple[str, ...] = ()
+    """Nodes of those domains that the fence leaves out."""
+
+
+Summaries = dict[str, EntrySummary]
+
+
+def summarize(entries: Sequence[ServingPlan], plan: Plan) -> Summaries:
+    found = {}
+    for entry in entries:
+        workload = entry.workload
+        left_out = {name for planned in entry.sets for claim in planned.claims for name in claim.left_out}
+        found[workload.name] = EntrySummary(
+            mode=workload.config.placement.mode,
+            slices=workload.config.slices,
+            replicas={role.name: role.config.replicas for role in workload.roles},
+            level=entry.option.level.name,
+            key=entry.option.level.key,
+            fence=workload.fence,
+            transport=entry.option.transport.kind,
+            sets={planned.name: tuple(planned.domains) for planned in entry.sets},
+            left_to_others=tuple(sorted(left_out)),
+        )
+    return found
+
+
+def review(change: Change[Summaries]) -> Iterator[Risk | Effect]:
+    old, new = change.before or {}, change.after or {}
+    for name, before in old.items():
+        yield from _entry_risks(name, before, new.get(name), change)
+    for finding in change.new.findings:
+        if finding.code in _LOST_ROOM and finding not in change.old.findings:
+            yield Risk("slice-loses-domain", finding.message)
+    restarts = list(_restarted_sets(change))
+    for name in restarts:
+        yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
+    for name in sorted(old.keys() | new.keys()):
+        if action := _effect(old.get(name), new.get(name), bool(change.touched(f"serving/{name}")), restarts):
+            yield Effect(f"Serving {name}", action)
+
+
+def _entry_risks(
+    name: str, before: EntrySummary, after: EntrySummary | None, change: Change[Summaries]
+) -> Iterator[Risk]:
+    if after and before.level != after.level:
+        yield Risk("slice-moves", f"the slices of {name} move from the level {before.level} to {after.level}")
+    if after and any(before.replicas.values()) and not any(after.replicas.values()):
+        yield Risk("set-removed", f"{name} is scaled to 0, and its model servers stop")
+    for set_name, domains in before.sets.items():
+        if not after or set_name not in after.sets:
+            yield Risk("set-removed", f"the set {set_name} is deleted, and its model servers stop")
+        elif before.level == after.level and (lost := set(domains) - set(after.sets[set_name])):
+            if before.mode == "kueue" and after.sets[set_name]:
+                moves = f"the slice {set_name} moves to {brief(after.sets[set_name])} from {brief(lost)}"
+                yield Risk("slice-moves", f"{moves}; {_START_AGAIN}")
+            else:
+                yield Risk("slice-loses-domain", f"{set_name} loses the domain {brief(lost)}; {_START_AGAIN}")
+    newly_left = set(after.left_to_others) - set(before.left_to_others) if after else set()
+    if newly_left and (nodes := newly_left & change.old.kubernetes_names):
+        yield Risk("slice-loses-domain", f"{name} leaves {brief(nodes)} to other entries; {_START_AGAIN}")
+
+
+def _restarted_sets(change: Change[Summaries]) -> Iterator[str]:
+    """The sets whose revision changes. LWS hashes each role's name and leaderWorkerTemplate, and nothing else."""
+    for path in change.touched("serving"):
+        if path.endswith(SET_FILE):
+            before, after = _templates(change.old.read(path)), _templates(change.new.read(path))
+            yield from (name for name in after if name in before and before[name] != after[name])
+
+
+def _templates(data: bytes | None) -> dict[str, Any]:
+    found = {}
+    try:
+        for document in read_yaml((data or b"").decode(errors="replace"), ""):
+            metadata, roles = document.value["metadata"], document.value["spec"]["roles"]
+            templates = {role["name"]: role["spec"]["leaderWorkerTemplate"] for role in roles}
+            name = metadata["name"]
+            found[name] = metadata.get("namespace"), templates
+    except (InputError, KeyError, TypeError):  # someone edited it by hand
+        return {}
+    return found
+
+
+def _effect(before: EntrySummary | None, after: EntrySummary | None, touched: bool, restarts: Collection[str]) -> str:
+    if not after:
+        return "stops"
+    if not before:
+        return f"starts {count(after.slices, 'slice')}"
+    if after.sets.keys() & restarts or not before.sets.keys() & after.sets.keys():
+        return "restarts its model servers"
+    if before.slices != after.slices:
+        return f"goes from {before.slices} to {count(after.slices, 'slice')}; the others keep running"
+    if before.replicas != after.replicas:
+        return f"is scaled to {' and '.join(f'{number} {role}' for role, number in after.replicas.items())} a slice"
+    if touched:
+        return "is updated; no model server restarts"
+    fenced_anew = (before.sets, before.left_to_others) != (after.sets, after.left_to_others)
+    return "has other nodes for new slices; running pods stay where they are" if fenced_anew else ""

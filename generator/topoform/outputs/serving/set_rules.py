@@ -1,0 +1,135 @@
+"""What the LWS webhook, the API server and Kueue would refuse later, or accept and then get wrong."""
+
+from collections.abc import Iterator
+
+from topoform.model.codes import Code
+from topoform.model.errors import Problem
+from topoform.model.finding import Finding
+from topoform.model.names import is_dns_label
+from topoform.model.quantity import GPU_RESOURCES, parse_quantity
+from topoform.outputs.serving.site import Site
+from topoform.outputs.serving.workload import RoleSpec, Workload
+
+_NAME_BUDGET = 40  # what a pod's controller-revision-hash label leaves for the set, the role and two indexes
+
+
+def set_problems(workload: Workload, site: Site) -> Iterator[Problem]:
+    yield from _names(workload)
+    yield from _mode(workload, site)
+    yield from _fence(workload, site)
+    if sum(role.config.replicas == 0 for role in workload.roles) == 1:
+        yield Problem("one role has no replicas and the other has some", "scale both to 0, or neither", workload.key())
+    for role in workload.roles:
+        if role.config.replicas and not role.surge and not role.unavailable:
+            message = f"maxSurge and maxUnavailable both come to 0 for {role.name}, so no update could begin"
+            yield Problem(message, "raise one of them", workload.key("rollout"))
+        yield from _resources(workload, role)
+        yield from _pod(workload, role)
+
+
+def set_findings(workload: Workload) -> Iterator[Finding]:
+    for role in workload.roles:
+        if not role.surge and 0 < role.config.replicas <= role.unavailable:
+            message = (
+                f"{workload.name}: {role.name} has {role.config.replicas} replica a slice and no surge, "
+                "so an update takes it offline"
+            )
+            yield Finding(
+                Code.ROLLOUT_DOWNTIME, message, hint="raise rollout.maxSurge if there is room, or add a replica"
+            )
+    if workload.by_group:
+        message = f"{workload.name}: with `colocate: group`, prefill and decode may land in different domains"
+        yield Finding(Code.ROLES_APART, message, severity="note")
+
+
+def _names(workload: Workload) -> Iterator[Problem]:
+    name, suffix = workload.name, len(workload.set_names[-1]) - len(workload.name)
+    slices = 1 if workload.set_a_slice else workload.config.slices
+    longest = max(len(role.name) + len(str(max(role.config.replicas - 1, 0))) for role in workload.roles)
+    limit = _NAME_BUDGET - len(str(slices - 1)) - longest - suffix
+    if len(name) > limit:
+        counting = f", counting the suffix {workload.set_names[-1][len(name) :]} of each slice's set" if suffix else ""
+        message = f"the name {name} has {len(name)} characters, and the limit is {limit}{counting}"
+        yield Problem(
+            message, "shorten it: LWS builds longer names from it, and its pods would be refused", workload.key()
+        )
+    if not name[0].isalpha():
+        yield Problem(f"the name {name} must start with a letter", "LWS names a Service after it", workload.key())
+
+
+def _mode(workload: Workload, site: Site) -> Iterator[Problem]:
+    placement, key = workload.config.placement, workload.key("placement")
+    if (placement.queue and placement.mode == "native") or (placement.policy and placement.mode == "kueue"):
+        hint = "for quota and locality together use `mode: kueue` with no `policy`; or drop the queue"
+        yield Problem(
+            "a placementPolicy cannot go with a Kueue queue: Kueue ignores its affinity, and pods hang", hint, key
+        )
+    elif placement.mode == "native" and site.queue == "default":
+        hint = "use `mode: kueue`, or give kueue.queue another name"
+        yield Problem(
+            "a Kueue queue named default would capture these pods and ignore their placementPolicy", hint, key
+        )
+    elif placement.mode == "kueue" and not workload.queue:
+        yield Problem(
+            "`mode: kueue` needs a queue", "add a `kueue` section, or name an existing one as placement.queue", key
+        )
+    if workload.by_group and placement.mode != "kueue":
+        yield Problem("`colocate: group` is for Kueue", "set `mode: kueue`, or remove it", (*key, "colocate"))
+
+
+def _fence(workload: Workload, site: Site) -> Iterator[Problem]:
+    domains, slices, key = workload.config.placement.domains, workload.config.slices, workload.key("placement")
+    if workload.by_group and (workload.fence != "none" or domains):
+        yield Problem("`colocate: group` is unpinned, so it takes no `fence` or `domains`", "remove them", key)
+    elif workload.fence == "label" and not site.labeling.delivered:
+        yield Problem(
+            "`fence: label` needs our node labels", "add `nodeLabels: {}`, or use `fence: inline`", (*key, "fence")
+        )
+    elif workload.fence == "none" and (workload.set_a_slice or domains):
+        yield Problem("with `fence: none` nothing holds a slice to its domain", "use label or inline", (*key, "fence"))
+    if "" in domains or (len(set(domains)) < len(domains) and not workload.set_a_slice):
+        yield Problem(
+            "a domain is empty or listed twice", "only `mode: kueue` lets slices share a domain", (*key, "domains")
+        )
+    elif workload.set_a_slice and len(domains) > slices:
+        yield Problem(
+            f"{len(domains)} domains are pinned for {slices} slices", "remove the last ones", (*key, "domains")
+        )
+
+
+def _resources(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
+    key = workload.key(role.name, "resources") if role.config.resources.model_fields_set else workload.key("resources")
+    for name, amount in role.requested().items():
+        limit = parse_quantity(role.limits[name]) if name in role.limits else amount
+        if name in GPU_RESOURCES:
+            yield Problem(f"resources sets {name}", "use the role's `gpus`", key)
+        elif (
+            "/" not in name and name not in ("cpu", "memory", "ephemeral-storage") and not name.startswith("hugepages-")
+        ):
+            yield Problem(
+                f"{name} is not a resource of a container", "write cpu, memory, or a name such as rdma/ib", key
+            )
+        elif amount > limit:
+            yield Problem(f"{role.name} requests more {name} than its limit", "raise the limit", key)
+        elif ("/" in name or name.startswith("hugepages-")) and (amount != limit or amount.denominator != 1):
+            yield Problem(f"{name} needs a whole number, the same as request and limit", "give only a limit", key)
+        elif name.startswith("hugepages-") and not role.requested().keys() & {"cpu", "memory"}:
+            yield Problem("huge pages need a cpu or memory request beside them", "add one", key)
+
+
+def _pod(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
+    key = workload.key(role.name)
+    volumes = {volume["name"] for volume in role.volumes}
+    for name in sorted(volumes):
+        if not is_dns_label(name):
+            yield Problem(f"{name!r} is not a valid volume name", "use lower-case letters, digits and dashes", key)
+    for mount in role.mounts:
+        if mount["name"] not in volumes:
+            yield Problem(f"{role.name} mounts {mount['name']}, which is not among its volumes", "add the volume", key)
+    for toleration in role.tolerations:
+        if (toleration.operator == "Exists" and toleration.value) or (
+            toleration.operator == "Equal" and not toleration.key
+        ):
+            yield Problem("Kubernetes refuses this toleration", "Exists takes no value, and Equal needs a key", key)
+        if toleration.toleration_seconds is not None and toleration.effect != "NoExecute":
+            yield Problem("Kubernetes refuses this toleration", "tolerationSeconds needs `effect: NoExecute`", key)

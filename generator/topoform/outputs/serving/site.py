@@ -1,0 +1,51 @@
+"""What serving needs to know of the cluster and of the earlier outputs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from topoform.model.codes import Code
+from topoform.model.finding import Finding
+from topoform.model.node import Node
+from topoform.outputs.kueue.decide import KueuePlan
+from topoform.outputs.kueue.settings import Kueue
+from topoform.outputs.plan import Plan
+from topoform.outputs.slinky.settings import Slinky
+from topoform.outputs.slinky.workers import free_nodes
+from topoform.placement.labeling import Labeling
+
+NO_NODE_HINT = "check its nodeSelector, and Slinky's and Kueue's"
+
+
+@dataclass(frozen=True)
+class Site:
+    labeling: Labeling
+    free: Mapping[str, Node]
+    """The Nodes that Slinky does not have."""
+    avoid: Mapping[str, str]
+    """The selector of those that it has."""
+    node_selector: Mapping[str, str]
+    named_levels: frozenset[str]
+    queue: str | None
+    """The name of the cluster's own queue."""
+    kueue: KueuePlan | None
+
+
+def read_site(plan: Plan) -> Site:
+    slinky, kueue = plan.section(Slinky), plan.section(Kueue)
+    return Site(
+        labeling=plan.labeling,
+        free=free_nodes(plan),
+        avoid=slinky.node_selector if slinky else {},
+        node_selector=plan.cluster.node_selector,
+        named_levels=plan.cluster.named_levels,
+        queue=kueue.queue if kueue else None,
+        kueue=plan.decision(KueuePlan),
+    )
+
+
+def sharing_findings(plan: Plan) -> list[Finding]:
+    slinky = plan.section(Slinky)
+    if not slinky or slinky.node_selector:
+        return []
+    message = "Slinky has no nodeSelector, so Slurm jobs may take the GPUs that serving counts on"
+    return [Finding(Code.SHARED_WITH_SLINKY, message, hint="set slinky.nodeSelector")]

@@ -1,0 +1,1 @@
+"""Slurm's topology for Slinky, which runs Slurm on Kubernetes."""

@@ -1,0 +1,1 @@
+"""topology.conf or topology.yaml, for a Slurm cluster."""

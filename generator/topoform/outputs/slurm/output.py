@@ -1,0 +1,41 @@
+"""The Slurm output."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from topoform.model.errors import Key
+from topoform.model.finding import count
+from topoform.outputs.base import Output, Row
+from topoform.outputs.plan import Plan
+from topoform.outputs.slurm.decide import SlurmPlan, layout_key, plan_slurm
+from topoform.outputs.slurm.files import files
+from topoform.outputs.slurm.review import Summaries, review, summarize
+
+
+def _pins(slurm: SlurmPlan) -> Iterator[tuple[Key, Any]]:
+    layouts = slurm.config.layouts()
+    for topology in slurm.topologies:
+        if topology.block_sizes and not layouts[topology.name].block_sizes:
+            yield (*layout_key(slurm.config, topology.name), "blockSizes"), list(topology.block_sizes)
+
+
+def _readme(slurm: SlurmPlan, plan: Plan) -> Iterator[Row]:
+    for topology in slurm.topologies:
+        if topology.blocks:
+            blocks = count(sum(not block.padding for block in topology.blocks), "block")
+            detail = f"{blocks}, sizes {', '.join(map(str, topology.block_sizes))}"
+        else:
+            detail = count(len(topology.switches), "switch", "switches")
+        yield Row(f"Slurm, topology {topology.name}", f"{topology.plugin}: {detail}")
+
+
+OUTPUT: Output[Any, SlurmPlan, Summaries] = Output(
+    decide=lambda section, plan: plan_slurm(section, plan.topology),
+    files=files,
+    findings=lambda slurm, plan: slurm.findings,
+    pins=_pins,
+    readme=_readme,
+    summarize=lambda slurm, plan: summarize(slurm),
+    summary_type=Summaries,
+    review=review,
+)

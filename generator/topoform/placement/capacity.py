@@ -1,0 +1,46 @@
+"""What Nodes offer to pods."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from fractions import Fraction
+
+from topoform.model.node import Node
+from topoform.model.quantity import GPU_RESOURCES, parse_quantity
+
+EFA = "vpc.amazonaws.com/efa"
+GKE_NETWORK = "networking.gke.io.networks/"
+
+
+def gpu_resource(nodes: Iterable[Node]) -> str:
+    offered = {name for node in nodes if node.resources for name in node.resources if name in GPU_RESOURCES}
+    return next((name for name in GPU_RESOURCES if name in offered), GPU_RESOURCES[0])
+
+
+def is_rdma(resource: str) -> bool:
+    return resource.startswith(("rdma/", "nvidia.com/rdma", "nvidia.com/mlnxnics", "nvidia.com/hostdev"))
+
+
+def offered(node: Node, resource: str) -> Fraction | int | None:
+    """How much of `resource` a Node has, or None if no source says."""
+    resources = node.resources or {}
+    if resource in resources:
+        return parse_quantity(resources[resource])
+    if resource in GPU_RESOURCES:
+        return 0 if any(name in resources for name in GPU_RESOURCES) else node.gpus or 0
+    return 0 if resources else None
+
+
+def tally(nodes: Iterable[Node], resource: str) -> Counter[Fraction | int | None]:
+    """How many of `nodes` offer each amount of `resource`."""
+    amounts: Counter[Fraction | int | None] = Counter()
+    for alike in by_capacity(nodes):
+        amounts[offered(alike[0], resource)] += len(alike)
+    return amounts
+
+
+def by_capacity(nodes: Iterable[Node]) -> Iterable[list[Node]]:
+    """Groups of nodes that offer the same. A large cluster has only a few."""
+    groups: dict[object, list[Node]] = defaultdict(list)
+    for node in nodes:
+        groups[(node.gpus, *node.resources.items()) if node.resources else node.gpus].append(node)
+    return groups.values()

@@ -1,0 +1,108 @@
+"""The labels that each Node has once our output is applied, and the levels that they make."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from topoform.formats.validation import suggest
+from topoform.model import labels
+from topoform.model.errors import InputError, Key, bad_input
+from topoform.model.names import is_level
+from topoform.model.node import Node
+from topoform.model.topology import Topology
+from topoform.providers.platforms import known_value
+
+Reader = Callable[[Node], str | None]
+
+
+@dataclass(frozen=True)
+class Level:
+    """`name` is `accelerator`, `tier-N`, or for any other label its key."""
+
+    name: str
+    key: str
+
+
+class LabelScheme(Protocol):
+    """The keys under which we label Nodes."""
+
+    @property
+    def accelerator_label(self) -> str: ...
+
+    def tier_key(self, tier: int) -> str | None: ...
+
+
+class Labeling:
+    """Without a `scheme` we deliver no labels, and the levels are those of the platform's own."""
+
+    def __init__(self, topology: Topology, scheme: LabelScheme | None) -> None:
+        self.topology = topology
+        self.delivered = scheme is not None
+        self._ours: dict[str, Reader] = {}
+        tiers: list[str | None] = list(reversed(topology.platform_levels))
+        domain = topology.platform_domain
+        if scheme:
+            tiers = [scheme.tier_key(tier) for tier in range(topology.tiers)]
+            domain = scheme.accelerator_label
+            self._ours = {key: _tier_reader(tier) for tier, key in enumerate(tiers) if key}
+            self._ours |= {domain: lambda node: node.domain, labels.SUB_DOMAIN: lambda node: node.sub_domain}
+        self.tiers = [Level(f"tier-{tier}", key) for tier, key in enumerate(tiers) if key]
+        """Nearest the node first."""
+        self.accelerator = Level("accelerator", domain) if domain and topology.domains else None
+        self.levels = [*filter(None, [self.accelerator]), *self.tiers]
+
+    def ours(self, node: Node) -> dict[str, str]:
+        """The topology labels that we deliver."""
+        return {key: value for key, read in self._ours.items() if (value := read(node))}
+
+    def reader(self, key: str) -> Reader:
+        if key == labels.HOSTNAME:
+            return lambda node: node.label(key) or node.kubernetes_name or node.name.lower()
+        return self._ours.get(key) or (lambda node: known_value(node, key) or None)
+
+    def distinct(self, nodes: Iterable[Node]) -> Collection[Node]:
+        """One node for each set of topology labels. Without a Node list, a node's place gives all that it has."""
+        if self.topology.has_node_list:
+            return list(nodes)
+        return {(node.path, node.domain, node.sub_domain): node for node in nodes}.values()
+
+    def having(self, nodes: Mapping[str, Node], keys: Iterable[str]) -> Mapping[str, Node]:
+        """Those of `nodes` that have a value for every key."""
+        for key in keys:
+            read = self.reader(key)
+            if key not in self._ours or not all(read(alike[0]) for alike in self.topology.places.values()):
+                nodes = {name: node for name, node in nodes.items() if read(node)}
+        return nodes
+
+    def select(self, nodes: Mapping[str, Node], selector: Mapping[str, str], key: Key) -> Mapping[str, Node]:
+        for label, value in selector.items():
+            if not self.topology.has_node_list and label not in self._ours and label != labels.HOSTNAME:
+                raise bad_input(
+                    f"no source says which nodes have the label {label}", "add a kubernetes source", key=key
+                )
+            read = self.reader(label) if label in self._ours or label == labels.HOSTNAME else _label_reader(label)
+            nodes = {name: node for name, node in nodes.items() if read(node) == value}
+        return nodes
+
+    def level(self, name: str, key: Key) -> Level:
+        """The level that `name` means, by its role or by its label key."""
+        if found := next((level for level in self.levels if name == level.name), None):
+            return found
+        if not is_level(name) and any(map(self.reader(name), self.topology.kubernetes_nodes.values())):
+            return next((level for level in self.levels if name == level.key), Level(name, name))
+        if not self.levels and is_level(name):
+            raise self.no_levels(key)
+        choices = {level.name for level in self.levels} | {k for node in self.topology.nodes for k in node.labels or ()}
+        raise bad_input(f"no Node has a label for the level {name}", suggest(name, choices), key=key)
+
+    def no_levels(self, key: Key) -> InputError:
+        hint = "add `nodeLabels: {}` to deliver ours, or name the platform's as `levels` on the kubernetes source"
+        return bad_input("the Nodes have no topology labels to place by", hint, key=key)
+
+
+def _tier_reader(tier: int) -> Reader:
+    return lambda node: node.path[-1 - tier] if node.path else None
+
+
+def _label_reader(key: str) -> Reader:
+    return lambda node: node.label(key)
