@@ -2,13 +2,12 @@
 
 import json
 import os
-import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from time import sleep
 from typing import Any, Protocol, TypeVar
 
+from topoform.clients.retry import TRANSIENT_STATUSES, CallError, RetryPolicy
 from topoform.model.errors import Problem, ProviderError, TopoformError
 from topoform.model.reply import Reply
 
@@ -16,11 +15,8 @@ Result = TypeVar("Result")
 Page = tuple[Any, str | None]
 """A document in the shape of the vendor's files, and the token of the next page."""
 
-ATTEMPTS = 6
+RETRIES = RetryPolicy(attempts=6)
 MAX_PAGES = 100_000
-_FIRST_WAIT = 0.5
-_LONGEST_WAIT = 60
-_PASSING = frozenset((408, 429, 500, 502, 503, 504))
 
 
 class Caller(Protocol):
@@ -31,17 +27,6 @@ class Caller(Protocol):
 
     @property
     def credentials(self) -> Mapping[str, str]: ...
-
-
-@dataclass
-class CallError(Exception):
-    """Why one request failed. `status` is the HTTP status, or its nearest equivalent."""
-
-    status: int
-    cause: str
-    hint: str | None = None
-    final: bool = False
-    retry_after: float = 0
 
 
 def unreachable(error: Exception) -> CallError:
@@ -66,20 +51,23 @@ class Api:
     secrets: list[str] = field(default_factory=list, repr=False)
 
     def call(self, what: str, request: Callable[[], Result]) -> Result:
-        attempt = 1
-        while True:
-            try:
-                return request()
-            except TopoformError:
-                raise
-            except Exception as error:  # noqa: BLE001 - SDKs raise many types, and a traceback could show a secret
-                failure = error if isinstance(error, CallError) else self.explain(error)
-            if failure.final or failure.status not in _PASSING or attempt == ATTEMPTS:
-                raise self.error(what, failure, attempt)
-            wait = max(failure.retry_after, _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5))
+        """The result of `request`, which is repeated while it fails in a way that may pass."""
+
+        def report(failure: CallError) -> None:
             self.context.progress(f"{self.vendor} {what}: status {failure.status}, trying again")
-            sleep(min(wait, _LONGEST_WAIT))
-            attempt += 1
+
+        try:
+            return RETRIES.call(partial(self._attempt, request), report)
+        except CallError as failure:
+            raise self.error(what, failure) from None
+
+    def _attempt(self, request: Callable[[], Result]) -> Result:
+        try:
+            return request()
+        except (TopoformError, CallError):
+            raise
+        except Exception as error:  # noqa: BLE001 - SDKs raise many types, and a traceback could show a secret
+            raise self.explain(error) from None
 
     def pages(self, what: str, request: Callable[[str | None], Page]) -> Iterator[tuple[Any, Reply]]:
         """Each page, decoded and as a reply. Only a page without a token is the last, even if it is empty."""
@@ -102,16 +90,16 @@ class Api:
     def reply(self, what: str, document: Any) -> Reply:
         return Reply(f"{self.vendor} {what}", json.dumps(document, default=str))
 
-    def error(self, what: str, failure: CallError, attempts: int = 1) -> ProviderError:
-        cause = _without(failure.cause, [*self.secrets, *self.context.credentials.values()])
-        tried = f" after {attempts} attempts" if attempts > 1 else ""
+    def error(self, what: str, failure: CallError) -> ProviderError:
+        cause = _redacted(failure.cause, [*self.secrets, *self.context.credentials.values()])
+        tried = f" after {failure.attempts} attempts" if failure.attempts > 1 else ""
         message = f"{self.vendor} {what} failed{tried}: {cause}"
         return ProviderError(Problem(message, failure.hint or self._hint(failure.status)), status=failure.status)
 
     def _hint(self, status: int) -> str:
         if status in (401, 403):
             return f"check that the credentials are current, and that they allow {self.access}"
-        return "try again later" if status in _PASSING else "check this source's options"
+        return "try again later" if status in TRANSIENT_STATUSES else "check this source's options"
 
 
 def credential(context: Caller, key: str) -> str:
@@ -131,7 +119,7 @@ def secret(context: Caller, key: str, variable: str) -> str:
     return value
 
 
-def _without(text: str, secrets: Iterable[str]) -> str:
+def _redacted(text: str, secrets: Iterable[str]) -> str:
     for value in sorted({value.strip() for value in secrets} - {""}, key=len, reverse=True):
         text = text.replace(value, "***").replace(json.dumps(value)[1:-1], "***")
     return "".join(filter(str.isprintable, " ".join(text.split())))[:300]

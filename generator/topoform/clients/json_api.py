@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from topoform.clients.api import CallError
+from topoform.clients.retry import CallError, retry_after_seconds
 from topoform.model.errors import bad_input
 
 Shape = TypeVar("Shape")
@@ -21,10 +21,10 @@ class JsonClient:
     def send(self, method: str, url: str, **request: Any) -> Any:
         response = self._client.request(method, url, **request)
         if not response.is_success:
-            wait = response.headers.get("Retry-After", "")
+            wait = retry_after_seconds(response.headers.get("Retry-After"))
             # The body is left out, as servers echo requests, credentials and all.
             cause = f"status {response.status_code}"
-            raise CallError(response.status_code, cause, retry_after=float(wait) if wait.isdecimal() else 0)
+            raise CallError(response.status_code, cause, retry_after=wait)
         try:
             return response.json()
         except ValueError:

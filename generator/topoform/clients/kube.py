@@ -3,19 +3,23 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from typing import Any
+from urllib.parse import urlencode
 
 from pydantic import Field
 
 from topoform.clients.extras import require
+from topoform.clients.retry import CallError, RetryPolicy, retry_after_seconds
 from topoform.formats.settings import Settings
 from topoform.model.errors import Problem, ProviderError
 
+RETRIES = RetryPolicy(attempts=5)
+_CONNECTION_ATTEMPTS = 2  # a wrong address is the usual cause, and is better reported at once
 _PAGE_SIZE = 500
 _TIMEOUT = 60
 _RESTARTS = 3
-_RETRIED = (429, 500, 502, 503, 504)
+_UNREACHABLE_HINT = "check that the API server can be reached, and that its certificate is trusted"
 
 
 class Access(Settings):
@@ -28,25 +32,45 @@ class Kube:
         self.client = _connect(access)
 
     def request(self, method: str, path: str, body: Any = None, content_type: str = "", **query: Any) -> Any:
-        config = self.client.configuration
-        headers = {"Accept": "application/json", "Content-Type": content_type or "application/json"}
-        headers |= {auth["key"]: auth["value"] for auth in config.auth_settings().values() if auth["value"]}
-        urllib3 = require("urllib3", "kubernetes")
-        from urllib.parse import urlencode
-
-        url = f"{config.host}{path}?{urlencode({key: value for key, value in query.items() if value})}"
-        retries = urllib3.Retry(
-            4, connect=1, status_forcelist=_RETRIED, allowed_methods=None, backoff_factor=0.5, raise_on_status=False
-        )
+        parameters = urlencode({key: value for key, value in query.items() if value})
+        url = f"{self.client.configuration.host}{path}?{parameters}"
         data = None if body is None else json.dumps(body)
+        failed_connections = 0
+
+        def attempt() -> Any:
+            nonlocal failed_connections
+            try:
+                reply = self._send(method, url, data, content_type)
+                if reply.status < 300:
+                    return json.loads(reply.data)
+            except Exception as error:  # noqa: BLE001
+                failed_connections += _is_failed_connection(error)
+                final = failed_connections == _CONNECTION_ATTEMPTS or not _is_unanswered(error)
+                raise CallError(502, _failed_at(f"{method} {path}", error), _UNREACHABLE_HINT, final) from None
+            raise CallError(
+                reply.status,
+                f"Kubernetes answered {reply.status} to {method} {path}: {_reason(reply.data)}",
+                final=reply.status == 408 and method != "GET",  # a proxy's timeout: the write may have been made
+                retry_after=retry_after_seconds(reply.headers.get("Retry-After")),
+            )
+
+        try:
+            return RETRIES.call(attempt)
+        except CallError as failure:
+            problem = Problem(failure.cause, failure.hint or "check the kubeconfig and its permissions")
+            raise ProviderError(problem, status=failure.status) from None
+
+    def _send(self, method: str, url: str, data: str | None, content_type: str) -> Any:
+        headers = {"Accept": "application/json", "Content-Type": content_type or "application/json"}
+        for auth in self.client.configuration.auth_settings().values():
+            if auth["value"]:
+                headers[auth["key"]] = auth["value"]
+        only_redirects = require("urllib3", "kubernetes").Retry(
+            total=None, connect=0, read=0, other=0, redirect=4, allowed_methods=None, respect_retry_after_header=False
+        )
         # The client's own call path turns JSON into classes and differs between releases; its pool does neither.
         pool = self.client.rest_client.pool_manager
-        with _failures(f"{method} {path}"):
-            reply = pool.request(method, url, body=data, headers=headers, timeout=_TIMEOUT, retries=retries)
-            if reply.status < 300:
-                return json.loads(reply.data)
-        message = f"Kubernetes answered {reply.status} to {method} {path}: {_reason(reply.data)}"
-        raise ProviderError(Problem(message, "check the kubeconfig and its permissions"), status=reply.status)
+        return pool.request(method, url, body=data, headers=headers, timeout=_TIMEOUT, retries=only_redirects)
 
     def get(self, path: str) -> Any:
         """The object at `path`, or None."""
@@ -82,18 +106,19 @@ class Kube:
         """The exit status, standard output and standard error of a command in a pod."""
         api = require("kubernetes.client", "kubernetes").CoreV1Api(self.client)
         streams = {"stdin": False, "stdout": True, "stderr": True, "tty": False, "_preload_content": False}
-        with _failures(f"exec in pod {namespace}/{pod}"):
+        try:
             session = require("kubernetes.stream", "kubernetes").stream(
                 api.connect_get_namespaced_pod_exec, pod, namespace, container=container, command=command, **streams
             )
-            try:
+            with closing(session):
                 session.run_forever(timeout=timeout)
                 if session.is_open():
                     raise TimeoutError(f"no result within {timeout} s")
                 output, errors = session.read_stdout(0), session.read_stderr(0)
                 return session.returncode, output, errors
-            finally:
-                session.close()
+        except Exception as error:  # noqa: BLE001
+            problem = Problem(_failed_at(f"exec in pod {namespace}/{pod}", error), _UNREACHABLE_HINT)
+            raise ProviderError(problem, status=502) from None
 
 
 def selector_text(selector: dict[str, str]) -> str:
@@ -117,14 +142,21 @@ def _connect(access: Access) -> Any:
     return client.ApiClient(settings)
 
 
-@contextmanager
-def _failures(action: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # noqa: BLE001
-        cause = str(getattr(error, "reason", None) or error).partition("\n")[0][:200]
-        hint = "check that the API server can be reached, and that its certificate is trusted"
-        raise ProviderError(Problem(f"Kubernetes failed at {action}: {cause}", hint), status=502) from None
+def _is_unanswered(error: Exception) -> bool:
+    """Whether the network failed. An endless redirect, or a reply that is not JSON, would only happen again."""
+    errors = require("urllib3.exceptions", "kubernetes")
+    return isinstance(error, errors.MaxRetryError) and not isinstance(error.reason, errors.ResponseError)
+
+
+def _is_failed_connection(error: Exception) -> bool:
+    reason = getattr(error, "reason", None)
+    behind_proxy = getattr(reason, "original_error", reason)
+    return isinstance(behind_proxy, require("urllib3.exceptions", "kubernetes").ConnectTimeoutError)
+
+
+def _failed_at(action: str, error: Exception) -> str:
+    cause = str(getattr(error, "reason", None) or error).partition("\n")[0][:200]
+    return f"Kubernetes failed at {action}: {cause}"
 
 
 def _reason(body: bytes) -> str:

@@ -62,8 +62,8 @@ class Target:
         """Raises `ProviderError` unless the command succeeds."""
         status, stdout, stderr = self._execute([*self._prefix, *command])
         if status:
-            said = " ".join((stderr.strip() or stdout.strip()).splitlines()[-2:])[:300]
-            message = f"{command[0]} failed on {self.host} with status {status}: {said or 'no message'}"
+            last_lines = " ".join((stderr.strip() or stdout.strip()).splitlines()[-2:])[:300]
+            message = f"{command[0]} failed on {self.host} with status {status}: {last_lines or 'no message'}"
             raise ProviderError(Problem(message, "run it there by hand; if it needs root, set `sudo: true`"))
         return Output(stdout, stderr)
 

@@ -9,8 +9,9 @@ from typing import Any
 from msgspec import Struct, field
 from pydantic import Field
 
-from topoform.clients.api import Api, CallError, Page, secret
+from topoform.clients.api import Api, Page, secret
 from topoform.clients.json_api import JsonClient, bearer, expect, json_client
+from topoform.clients.retry import CallError
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
 from topoform.providers.common.instances import Once, discovery

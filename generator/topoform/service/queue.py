@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
+from topoform.clients.retry import RetryPolicy
 from topoform.service.job import Job
 from topoform.service.work import Answer
 
@@ -39,6 +40,7 @@ class Queue:
 
     def __init__(self, run: Callable[[Job], Answer], delay: float, limits: Limits | None = None) -> None:
         self._run, self._delay, self._limits = run, delay, limits or Limits()
+        self._retries = RetryPolicy(_ATTEMPTS, self._limits.first_retry)
         self._key = secrets.token_bytes(32)  # an id is a digest of credentials too, so it must not be guessable
         self._waiting: dict[str, _Waiting] = {}
         self._answers: OrderedDict[str, Answer] = OrderedDict()
@@ -91,18 +93,18 @@ class Queue:
         self._remember(uid, answer)
 
     async def _attempt(self, job: Job) -> Answer:
-        for attempt in range(1, _ATTEMPTS + 1):
+        for attempt in range(1, self._retries.attempts + 1):
             answer = await asyncio.get_running_loop().run_in_executor(self._pool, self._run, job)
-            if not answer.retry or attempt == _ATTEMPTS:
+            if not answer.retry or attempt == self._retries.attempts:
                 break
-            await asyncio.sleep(self._limits.first_retry * 2 ** (attempt - 1))
+            await asyncio.sleep(self._retries.wait(attempt))
         return answer
 
     def _remember(self, uid: str, answer: Answer) -> None:
         answers = self._answers
         answers[uid] = answer
         answers.move_to_end(uid)
-        size = sum(len(one.text) for one in answers.values())
+        size = sum(len(kept.text) for kept in answers.values())
         while len(answers) > 1 and (len(answers) > self._limits.answers or size > self._limits.answer_bytes):
             size -= len(answers.popitem(last=False)[1].text)
 

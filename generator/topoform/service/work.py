@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from topoform.clients.retry import TRANSIENT_STATUSES
 from topoform.model.errors import InputError, ProviderError, TopoformError
 from topoform.model.topology import Topology
 from topoform.service import cluster, files, nfd
@@ -21,7 +22,6 @@ _ENGINES: dict[str, Callable[[Any, Topology, Site, int], str]] = {
     "slinky": cluster.slinky,
     "nfd": nfd.nfd,
 }
-_RETRIED = (408, 429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,14 @@ class Answer:
 
 def run_job(job: Job, site: Site) -> Answer:
     if (code := job.provider.topology_response_code) != 200:
-        return Answer(code, job.provider.error_message, code in _RETRIED)
+        return Answer(code, job.provider.error_message, code in TRANSIENT_STATUSES)
     try:
         topology = discover(job, site)
         log_findings(topology.findings)
         return Answer(200, _ENGINES[job.engine_name](job.engine, topology, site, job.received))
     except TopoformError as error:
         status = _status(error)
-        return Answer(status, _without_secrets(f"{error}\n", job), status in _RETRIED)
+        return Answer(status, _without_secrets(f"{error}\n", job), status in TRANSIENT_STATUSES)
     except Exception as error:  # noqa: BLE001
         # Its message could hold anything, so only where it came from is logged.
         log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))

@@ -29,7 +29,7 @@ def fetch(provider, context=None, waits=None, **options):
     """Fetches and parses. Each back-off is added to `waits`, and takes no time."""
     loaded, context = load_provider(provider), context or Context()
     checked = validate(loaded.options, options)
-    with mock.patch("topoform.clients.api.sleep", ([] if waits is None else waits).append):
+    with mock.patch("topoform.clients.retry.sleep", ([] if waits is None else waits).append):
         return loaded.parse(loaded.fetch(checked, context), checked, context)
 
 

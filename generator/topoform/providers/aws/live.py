@@ -5,8 +5,9 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from topoform.clients.api import Api, CallError, Page, credential, unreachable
+from topoform.clients.api import Api, Page, credential, unreachable
 from topoform.clients.extras import require
+from topoform.clients.retry import CallError
 from topoform.providers.aws.options import AwsOptions
 from topoform.providers.base import Context, Reply
 from topoform.providers.common.options import ca_file, needed

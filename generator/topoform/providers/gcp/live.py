@@ -3,8 +3,9 @@
 from functools import partial
 from typing import Any
 
-from topoform.clients.api import Api, CallError, Page, credential, unreachable
+from topoform.clients.api import Api, Page, credential, unreachable
 from topoform.clients.extras import require
+from topoform.clients.retry import CallError
 from topoform.providers.base import Context, Reply
 from topoform.providers.common.options import needed, trust_ca_file
 from topoform.providers.gcp.options import GcpOptions

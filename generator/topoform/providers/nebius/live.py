@@ -7,8 +7,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from topoform import __version__
-from topoform.clients.api import Api, CallError, Page, credential, unreachable
+from topoform.clients.api import Api, Page, credential, unreachable
 from topoform.clients.extras import require
+from topoform.clients.retry import CallError
 from topoform.providers.base import Context, Reply
 from topoform.providers.common.options import ca_file, existing_file, needed
 from topoform.providers.nebius.options import NebiusOptions

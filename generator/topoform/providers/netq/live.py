@@ -8,8 +8,9 @@ from urllib.parse import quote
 from msgspec import Struct
 from pydantic import Field
 
-from topoform.clients.api import Api, CallError, secret
+from topoform.clients.api import Api, secret
 from topoform.clients.json_api import JsonClient, bearer, expect, json_client
+from topoform.clients.retry import CallError
 from topoform.formats.validation import suggest
 from topoform.model.errors import ProviderError, bad_input
 from topoform.providers.base import Context, Reply

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from topoform.clients.api import Api, CallError, Page, credential, unreachable
+from topoform.clients.api import Api, Page, credential, unreachable
 from topoform.clients.extras import require
+from topoform.clients.retry import CallError
 from topoform.providers.base import Context, Reply
 from topoform.providers.common.options import existing_file, needed, trust_ca_file
 from topoform.providers.oci.options import OciOptions

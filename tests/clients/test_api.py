@@ -13,7 +13,6 @@ from tests.support.fakes.nebius import Nebius
 from tests.support.fakes.oci import Oci
 from tests.support.fakes.rest import Lambda, Netq, Nscale
 from tests.support.fakes.server import SECRET, path_of, write_certificate
-from topoform.clients.api import ATTEMPTS
 from topoform.providers import Context, InputError, ProviderError
 
 CLOUDS = [Aws, Gcp, Oci, Nebius, Nscale, Lambda]
@@ -80,7 +79,7 @@ def test_throttling_and_outages_are_retried(vendor):
 def test_endless_throttling_ends_in_an_error(vendor):
     with vendor(failures=dict.fromkeys(range(100), 429)) as fake:
         assert failure(fake).status == 429
-    assert len(fake.requests) == ATTEMPTS
+    assert len(fake.requests) == 6
 
 
 @pytest.mark.parametrize(("vendor", "least"), [(Aws, [0.5, 1, 2]), (Lambda, [7, 7, 7])])
