@@ -1,16 +1,18 @@
 """An installed Slurm topology file against ours."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from topoform.formats.text import read_text
+from topoform.formats.topology_conf import read_lines
 from topoform.formats.yaml_reader import read_yaml
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import HostlistError, brief, expand
 from topoform.workspace.output import read_manifest
+
+_HOSTLIST_KEYS = ("nodes", "children", "switches")
 
 
 def slurm_drift(output: Path, installed: str) -> Iterator[str]:
@@ -21,7 +23,9 @@ def slurm_drift(output: Path, installed: str) -> Iterator[str]:
             "add a `slurm` section, and run `topoform generate`",
             file=str(output),
         )
-    wanted, found = (_meaning(read_text(path), str(path), ours[0].suffix == ".yaml") for path in (ours[0], installed))
+    as_yaml = ours[0].suffix == ".yaml"
+    wanted = _meaning(read_text(ours[0]), str(ours[0]), as_yaml)
+    found = _meaning(read_text(installed), installed, as_yaml)
     for verb, names in (
         ("lacks", wanted.keys() - found.keys()),
         ("also has", found.keys() - wanted.keys()),
@@ -29,22 +33,16 @@ def slurm_drift(output: Path, installed: str) -> Iterator[str]:
     ):
         if names:
             yield f"{installed} {verb} {brief(names, 300)}"
-    if wanted == found and [name for name in wanted if name.startswith("block:")] != [
-        name for name in found if name.startswith("block:")
-    ]:
+    if wanted == found and _block_order(wanted) != _block_order(found):
         yield f"{installed} has the blocks in another order, which groups them differently"
 
 
-def _meaning(text: str, file: str, as_yaml: bool) -> dict[str, Any]:
-    """A file's entries, whatever its comments and however its hostlists are folded."""
+def _meaning(text: str, file: str, as_yaml: bool) -> dict[str, list[Any]]:
+    """A file's entries by name, whatever its comments and however its hostlists are folded."""
+    found: dict[str, list[Any]] = defaultdict(list)  # an entry that is repeated differs from ours
     try:
-        if as_yaml:
-            entries = [(f"topology:{one['topology']}", one) for each in read_yaml(text, file) for one in each.value]
-        else:
-            entries = list(_conf_entries(text))
-        found: dict[str, list[Any]] = defaultdict(list)  # an entry that is repeated differs from ours
-        for name, entry in entries:
-            found[name].append(_expanded(entry))
+        for name, entry in _yaml_entries(text, file) if as_yaml else _conf_entries(text):
+            found[name].append(_comparable(entry))
     except (KeyError, TypeError, HostlistError):
         raise bad_input(
             "this is not a Slurm topology file of the same format as ours", "check the path", file=file
@@ -52,24 +50,38 @@ def _meaning(text: str, file: str, as_yaml: bool) -> dict[str, Any]:
     return found
 
 
+def _block_order(entries: dict[str, list[Any]]) -> list[str]:
+    return [name for name in entries if name.startswith("block:")]
+
+
+def _yaml_entries(text: str, file: str) -> Iterator[tuple[str, Any]]:
+    for document in read_yaml(text, file):
+        for topology in document.value:
+            yield f"topology:{topology['topology']}", topology
+
+
 def _conf_entries(text: str) -> Iterator[tuple[str, Any]]:
-    for line in text.replace("\\\n", " ").split("\n"):
-        if pairs := re.findall(r"(\w+)\s*=\s*(\S+)", line.partition("#")[0]):
-            yield _entry_name(*pairs[0]), {key.lower(): value for key, value in pairs}
+    for line in read_lines(text):
+        if line.pairs:
+            yield _entry_name(*line.pairs[0]), {key.lower(): value for key, value in line.pairs}
 
 
 def _entry_name(key: str, value: str) -> str:
-    return f"{key.lower().removesuffix('name')}:{value}" if key.lower().endswith("name") else key.lower()
+    """`switch:leaf1` for SwitchName=leaf1, and `blocksizes` for BlockSizes=18."""
+    key = key.lower()
+    return f"{key.removesuffix('name')}:{value}" if key.endswith("name") else key
 
 
-def _expanded(value: Any) -> Any:
-    if isinstance(value, dict):
-        lists = {
-            key for key, item in value.items() if key in ("nodes", "children", "switches") and isinstance(item, str)
-        }
-        return {
-            key: frozenset(expand(item)) if key in lists else _expanded(item)
-            for key, item in value.items()
-            if key != "linkspeed"
-        }
-    return list(map(_expanded, value)) if isinstance(value, list) else value
+def _comparable(value: Any) -> Any:
+    """With each hostlist as a set of names, and without LinkSpeed, which Slurm does not use."""
+    if isinstance(value, list):
+        return [_comparable(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    entry = {}
+    for key, item in value.items():
+        if key in _HOSTLIST_KEYS and isinstance(item, str):
+            entry[key] = frozenset(expand(item))
+        elif key != "linkspeed":
+            entry[key] = _comparable(item)
+    return entry

@@ -1,15 +1,14 @@
-"""Reads topology.conf."""
+"""Reads the switches and blocks of a topology.conf."""
 
 import re
-from collections.abc import Iterator
 
+from topoform.formats.topology_conf import Line, read_lines
 from topoform.model.errors import InputError, bad_input
 from topoform.providers.base import Reply
 from topoform.providers.common.hostlists import Place
 from topoform.providers.slurm.layout import Layout
 
 SIGN = re.compile(r"^[ \t]*(?:SwitchName|BlockName|RingName)[ \t]*=", re.IGNORECASE | re.MULTILINE)
-_PAIR = re.compile(r'\s*(\w+)\s*=\s*(?:"([^"]*)"|([^\s"=]+))(?=\s|$)')
 _KEYS = {
     "switchname": {"switchname", "nodes", "switches", "linkspeed"},
     "blockname": {"blockname", "nodes"},
@@ -19,9 +18,9 @@ _HINT = "write SwitchName=NAME with Nodes= or Switches=, or BlockName=NAME with 
 
 
 def read(reply: Reply, layout: Layout) -> None:
-    for number, line in _lines(reply.text):
-        at = Place(reply.name, number)
-        pairs = _pairs(line, at)
+    for line in read_lines(reply.text):
+        at = Place(reply.name, line.number)
+        pairs = _checked_pairs(line, at)
         kind, name = next(iter(pairs.items()))
         if kind == "ringname":
             raise _refusal("a ring has no counterpart in Topoform", at, "give a tree or block topology")
@@ -37,30 +36,17 @@ def read(reply: Reply, layout: Layout) -> None:
             layout.block_sizes(name)
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, and joined where one ends in a backslash."""
-    parts: list[str] = []
-    for number, written in enumerate([*text.split("\n"), ""], 1):
-        line = written.partition("#")[0].rstrip()
-        parts.append(line.removesuffix("\\"))
-        if not line.endswith("\\"):
-            if whole := "".join(parts).strip():
-                yield number - len(parts) + 1, whole
-            parts = []
-
-
-def _pairs(line: str, at: Place) -> dict[str, str]:
-    if line.split()[0].lower() == "include":
+def _checked_pairs(line: Line, at: Place) -> dict[str, str]:
+    """The line's values, by their keys in lower case."""
+    if line.text.split()[0].lower() == "include":
         raise _refusal("Include is not followed", at, "remove this line, and give that file with another --from")
+    if line.malformed:
+        raise _refusal(f"expected KEY=VALUE, not {line.malformed[:40]!r}", at)
     pairs: dict[str, str] = {}
-    offset = 0
-    while offset < len(line):
-        if not (match := _PAIR.match(line, offset)):
-            raise _refusal(f"expected KEY=VALUE, not {line[offset:].strip()[:40]!r}", at)
-        if match[1].lower() in pairs:
-            raise _refusal(f"the key {match[1]!r} is given twice", at, "keep one of them")
-        pairs[match[1].lower()] = match[3] or match[2]
-        offset = match.end()
+    for key, value in line.pairs:
+        if key.lower() in pairs:
+            raise _refusal(f"the key {key!r} is given twice", at, "keep one of them")
+        pairs[key.lower()] = value
     return pairs
 
 

@@ -1,0 +1,48 @@
+"""The syntax of Slurm's topology.conf: lines of KEY=VALUE, with comments, quotes and continuations.
+
+Nothing is refused here. The `slurm` provider refuses a line that it cannot read whole, whereas `drift` compares
+whatever an installed file says.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_PAIR = re.compile(r'\b(?P<key>\w++)\s*=\s*(?:"(?P<quoted>[^"]*)"(?!\S)|(?P<bare>\S+))')
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    """Where the line starts, if it is continued."""
+    text: str
+    pairs: list[tuple[str, str]]
+    """Each key as it is written, and its value without quotes."""
+    malformed: str
+    """The line from the first thing that is not a proper KEY=VALUE, or "" if there is none."""
+
+
+def read_lines(text: str) -> Iterator[Line]:
+    """The lines that are not empty, without comments, and joined where one ends in a backslash."""
+    parts: list[str] = []
+    for number, written in enumerate([*text.split("\n"), ""], 1):
+        part = written.partition("#")[0].rstrip()
+        parts.append(part.removesuffix("\\"))
+        if not part.endswith("\\"):
+            if joined := "".join(parts).strip():
+                yield _split(number - len(parts) + 1, joined)
+            parts = []
+
+
+def _split(number: int, text: str) -> Line:
+    pairs = []
+    malformed = ""
+    end = 0
+    for match in _PAIR.finditer(text):
+        bare = match["bare"] or ""
+        skipped = text[end : match.start()].strip()
+        if not malformed and (skipped or '"' in bare or "=" in bare):
+            malformed = text[end:]
+        pairs.append((match["key"], bare or match["quoted"]))
+        end = match.end()
+    return Line(number, text, pairs, (malformed or text[end:]).strip())
