@@ -41,7 +41,8 @@ def _as_written(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
+    """Lets a single value stand for a list."""
     return [value] if isinstance(value, str | int) else value
 
 
@@ -73,7 +74,7 @@ Quantity = Annotated[Text, _checked(is_quantity, "quantity", "write a number suc
 Selector = dict[LabelKey, LabelValue]
 Hostlists = Annotated[
     tuple[str, ...],
-    BeforeValidator(_as_list),
+    BeforeValidator(as_list),
     AfterValidator(_patterns),
     WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "integer"]}}),
 ]

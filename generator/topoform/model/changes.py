@@ -23,6 +23,7 @@ class NodeChanges:
 
 
 def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
+    """Nodes are paired by name. A new name that takes the place of a vanished one replaces it; the rest are added."""
     changes = NodeChanges()
     before = {node.name or node.id: node for node in old}
     fresh = []
@@ -45,7 +46,9 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
             changes.replaced.append((vacated[_place(node)].pop(), node))
         else:
             changes.added.append(node)
-    changes.removed = sorted((node for nodes in vacated.values() for node in nodes), key=lambda n: (n.name, n.id or ""))
+    for nodes in vacated.values():
+        changes.removed += nodes
+    changes.removed.sort(key=lambda node: (node.name, node.id or ""))
     return changes
 
 

@@ -24,9 +24,11 @@ class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
 def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Each finding once, warnings first, in an order that the input's order does not affect."""
-    return tuple(
-        sorted(set(findings), key=lambda f: (f.severity != "warning", f.code, f.source or "", f.nodes, f.message))
-    )
+    return tuple(sorted(set(findings), key=_sort_key))
+
+
+def _sort_key(finding: Finding) -> tuple[bool, str, str, tuple[str, ...], str]:
+    return finding.severity != "warning", finding.code, finding.source or "", finding.nodes, finding.message
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 from math import prod
-from operator import mul
 
 MAX_NAMES = 1_000_000
 MAX_EXPANDED_BYTES = 100_000_000
@@ -16,6 +15,9 @@ _ITEM = re.compile(r"(?:[^\s,\[\]]++|\[[^\[\]]*+\])++")
 _BRACKET = re.compile(r"\[([^\]]*)\]")
 _RANGE = re.compile(r"([0-9]{1,19})(?:-([0-9]{1,19}))?")
 
+_Bracket = list[tuple[range, int]]
+"""The ranges between a pair of brackets, each with the width that its numbers are padded to."""
+
 
 class HostlistError(ValueError):
     """An expression that is no hostlist, or is too large."""
@@ -24,11 +26,17 @@ class HostlistError(ValueError):
 def expand(expression: str) -> list[str]:
     """The names in `expression`, in its order, repeats included."""
     items = [_parse(item) for item in _split(expression)]
-    sizes = [prod(sum(len(numbers) for numbers, _ in bracket) for bracket in brackets) for _, brackets in items]
-    widths = (sum(map(len, texts)) + len(brackets) for texts, brackets in items)
-    if sum(sizes) > MAX_NAMES or sum(map(mul, sizes, widths)) > MAX_EXPANDED_BYTES:
+    total_names = total_bytes = 0
+    for texts, brackets in items:
+        size = prod(map(_bracket_size, brackets))
+        total_names += size
+        total_bytes += size * (sum(map(len, texts)) + len(brackets))
+    if total_names > MAX_NAMES or total_bytes > MAX_EXPANDED_BYTES:
         raise HostlistError(f"{expression[:60]!r} is too large: a hostlist may hold {MAX_NAMES:,} names")
-    return [name for texts, brackets in items for name in _names(texts, brackets)]
+    names: list[str] = []
+    for texts, brackets in items:
+        names += _names(texts, brackets)
+    return names
 
 
 def fold(names: Iterable[str]) -> str:
@@ -76,9 +84,18 @@ def _split(expression: str) -> list[str]:
     return _ITEM.findall(expression)
 
 
-def _parse(item: str) -> tuple[list[str], list[list[tuple[range, int]]]]:
+def _parse(item: str) -> tuple[list[str], list[_Bracket]]:
+    """The texts around the brackets, and the brackets: `r[1-2]n[1,3]` has the texts "r", "n" and ""."""
     parts = _BRACKET.split(item)
-    return parts[::2], [[_range(text, item) for text in bracket.split(",")] for bracket in parts[1::2]]
+    return parts[::2], [_bracket(written, item) for written in parts[1::2]]
+
+
+def _bracket(written: str, item: str) -> _Bracket:
+    return [_range(text, item) for text in written.split(",")]
+
+
+def _bracket_size(bracket: _Bracket) -> int:
+    return sum(len(numbers) for numbers, _ in bracket)
 
 
 def _range(text: str, item: str) -> tuple[range, int]:
@@ -91,9 +108,11 @@ def _range(text: str, item: str) -> tuple[range, int]:
     return range(low, min(high, low + MAX_NAMES) + 1), len(match[1])
 
 
-def _names(texts: list[str], brackets: list[list[tuple[range, int]]]) -> Iterator[str]:
-    choices = [
-        [str(number).zfill(width) + text for numbers, width in bracket for number in numbers]
-        for bracket, text in zip(brackets, texts[1:], strict=True)
-    ]
+def _names(texts: list[str], brackets: list[_Bracket]) -> Iterator[str]:
+    choices = []
+    for bracket, text in zip(brackets, texts[1:], strict=True):
+        endings = []
+        for numbers, width in bracket:
+            endings += [str(number).zfill(width) + text for number in numbers]
+        choices.append(endings)
     return (texts[0] + "".join(choice) for choice in product(*choices))

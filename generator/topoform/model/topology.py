@@ -95,11 +95,14 @@ class Topology:
         if gpus := sum([node.gpus for node in self.nodes if node.gpus]):
             parts.append(count(gpus, "GPU"))
         for depth in range(self.tiers, 0, -1):
-            number, tier = len({path[:depth] for path in self.leaves}), f"tier-{self.tiers - depth} switch"
-            noun = (
-                ("leaf", "leaves") if depth == self.tiers else ("root", "roots") if depth == 1 else (tier, f"{tier}es")
-            )
-            parts.append(count(number, *noun))
+            switches = len({path[:depth] for path in self.leaves})
+            if depth == self.tiers:
+                parts.append(count(switches, "leaf", "leaves"))
+            elif depth == 1:
+                parts.append(count(switches, "root"))
+            else:
+                tier = self.tiers - depth
+                parts.append(count(switches, f"tier-{tier} switch", f"tier-{tier} switches"))
         if self.domains:
             parts.append(count(len(self.domains), "NVLink domain"))
         return ", ".join(parts)

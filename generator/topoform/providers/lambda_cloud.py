@@ -14,7 +14,7 @@ from topoform.clients.json_api import JsonClient, bearer, expect, json_client
 from topoform.clients.retry import CallError
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
-from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.instances import UniqueRecords, discovery
 from topoform.providers.common.options import CloudOptions, Places, Url, Variable, ca_file, needed
 from topoform.providers.common.records import Format, Id, Paging, has_key, tiers
 
@@ -64,14 +64,14 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: LambdaOptions, context: Context) -> Discovery:
-    instances, paging = Once[Instance](), Paging()
+    instances, paging = UniqueRecords[Instance](), Paging()
     for document, file in FORMAT.documents(replies):
         listing = FORMAT.read(document, Listing, file)
         paging.saw(listing.page_token, file)
         for instance in listing.data or ():
             instances.add(instance.id, instance, file)
-    depth = max((len(one.network_path or ()) for one in instances.records.values()), default=0)
-    nodes = {key: _node(one, depth) for key, one in instances.records.items()}
+    depth = max((len(instance.network_path or ()) for instance in instances.records.values()), default=0)
+    nodes = {key: _node(instance, depth) for key, instance in instances.records.items()}
     return discovery(nodes, replies, options.instance_ids, incomplete=paging.problems())
 
 
@@ -79,9 +79,9 @@ def _node(instance: Instance, depth: int) -> Node:
     # The API starts at the leaf, so a short path lacks its upper tiers.
     hops = [hop.id for hop in reversed(instance.network_path or ())]
     link = instance.nvlink or NvLink()
-    domain = link.domain_id and (
-        link.domain_id if link.clique_id in (None, "") else f"{link.domain_id}.{link.clique_id}"
-    )
+    domain = link.domain_id
+    if domain and link.clique_id not in (None, ""):
+        domain = f"{domain}.{link.clique_id}"
     return Node(id=instance.id, path=tiers(*[""] * (depth - len(hops)), *hops), domain=domain or None)
 
 

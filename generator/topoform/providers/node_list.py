@@ -112,16 +112,18 @@ def _node(item: _Node, file: str) -> Node:
     if item.kind != "Node" or not is_subdomain(name):
         raise bad_input(f"{item.kind} {name!r} is not a valid Node", _HINT, file=file)
     resources = _resources(item, file)
-    taints = [Taint(t.key, t.effect, str(t.value or "")) for t in item.spec.taints or ()]
+    taints = [Taint(taint.key, taint.effect, str(taint.value or "")) for taint in item.spec.taints or ()]
+    lasting_taints = [taint for taint in taints if not taint.key.startswith(_PASSING_TAINTS)]
+    internal_ips = [entry.address for entry in item.status.addresses or () if entry.type == "InternalIP"]
     return Node(
         name=name,
         kubernetes_name=name,
         id=_instance_id(item),
         gpus=sum(int(parse_quantity(resources.get(key, "0"))) for key in GPU_RESOURCES) or None,
-        address=next((a.address for a in item.status.addresses or () if a.type == "InternalIP"), None),
+        address=internal_ips[0] if internal_ips else None,
         labels=found,
         resources=resources or None,
-        taints=tuple(sorted((t for t in taints if not t.key.startswith(_PASSING_TAINTS)), key=repr)),
+        taints=tuple(sorted(lasting_taints, key=repr)),
         managed=any(key.startswith(labels.OUR_PREFIX) for key in found),
     )
 

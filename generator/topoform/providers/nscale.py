@@ -11,7 +11,7 @@ from topoform.clients.json_api import JsonClient, bearer, expect, json_client
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
-from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.instances import UniqueRecords, discovery
 from topoform.providers.common.options import CloudOptions, Places, Url, Variable, ca_file, needed
 from topoform.providers.common.records import Format, Id, has_key, tiers
 
@@ -52,7 +52,7 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: NscaleOptions, context: Context) -> Discovery:
-    nodes, names = Once[Node](), Once[str | None]()
+    nodes, names = UniqueRecords[Node](), UniqueRecords[str | None]()
     has_topology = has_names = False
     for document, file in FORMAT.documents(replies):
         if isinstance(document, list):
@@ -61,9 +61,10 @@ def parse(replies: Sequence[Reply], options: NscaleOptions, context: Context) ->
                 names.add(instance.metadata.id, instance.metadata.name, file)
         else:
             has_topology = True
-            for one in FORMAT.read(document, Topology, file).results or ():
-                node = Node(id=one.instance_id, path=tiers(*one.network_node_path or ()), domain=one.block_id or None)
-                nodes.add(one.instance_id, node, file)
+            for placed in FORMAT.read(document, Topology, file).results or ():
+                path = tiers(*placed.network_node_path or ())
+                node = Node(id=placed.instance_id, path=path, domain=placed.block_id or None)
+                nodes.add(placed.instance_id, node, file)
     if has_names and not has_topology:
         raise bad_input("the instance list says nothing of the network", FORMAT.hint, file=replies[0].name)
     everyone = {key: Node(id=key) for key in names.records} | nodes.records

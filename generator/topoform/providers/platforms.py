@@ -1,6 +1,6 @@
 """The labels by which each platform says where a Node is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from topoform.model import labels
@@ -54,16 +54,30 @@ def known_value(node: Node, key: str) -> str:
 
 def detect_platform(nodes: Sequence[Node]) -> Platform:
     """The platform that places most nodes, with just the levels in use."""
-    present = {key for node in nodes for key in node.labels or () if key in KEYS and known_value(node, key)}
-    found = [Platform(tuple(key for key in p.levels if key in present), p.varies) for p in PLATFORMS]
-    return max(found, key=lambda p: sum(any(known_value(node, key) for key in p.levels) for node in nodes))
+    in_use = {key for node in nodes for key in node.labels or () if key in KEYS and known_value(node, key)}
+    candidates = []
+    for platform in PLATFORMS:
+        levels = tuple(key for key in platform.levels if key in in_use)
+        candidates.append(Platform(levels, platform.varies))
+    return max(candidates, key=lambda platform: _count_labelled(nodes, platform.levels))
 
 
 def detect_domain_key(nodes: Sequence[Node]) -> str | None:
     """The key that gives most nodes a domain, since another may be only half rolled out."""
-    covered = {key: sum(bool(known_value(node, key)) for node in nodes) for key in DOMAIN_KEYS}
-    covered[GKE_SUBBLOCK] = sum(is_a4x(node) and bool(known_value(node, GKE_SUBBLOCK)) for node in nodes)
+    covered = {key: _count_labelled(nodes, [key]) for key in DOMAIN_KEYS}
+    covered[GKE_SUBBLOCK] = _count_labelled(filter(is_a4x, nodes), [GKE_SUBBLOCK])
     return max(covered, key=covered.__getitem__) if any(covered.values()) else None
+
+
+def _count_labelled(nodes: Iterable[Node], keys: Sequence[str]) -> int:
+    """How many of the nodes have a known value for any of `keys`."""
+    total = 0
+    for node in nodes:
+        for key in keys:
+            if known_value(node, key):
+                total += 1
+                break
+    return total
 
 
 def is_a4x(node: Node) -> bool:

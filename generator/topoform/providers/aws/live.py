@@ -56,7 +56,8 @@ def _region(api: Api, client: Any, region: str, options: AwsOptions) -> Iterator
     for query in _details_queries(options) if options.needs_details else ():
         request = partial(_page, client.describe_instances, query)
         for page, reply in api.pages(f"DescribeInstances in {region}", request):
-            found += [one["InstanceId"] for group in page.get("Reservations", ()) for one in group.get("Instances", ())]
+            for reservation in page.get("Reservations", ()):
+                found += [instance["InstanceId"] for instance in reservation.get("Instances", ())]
             yield reply
     if options.needs_details and (options.tags or options.instance_ids):
         ids: Sequence[str] | None = found
@@ -105,9 +106,9 @@ def _explain(error: Exception) -> CallError:
         code = error.response.get("Error", {}).get("Code", "")
         status = 429 if code in _THROTTLED else error.response["ResponseMetadata"]["HTTPStatusCode"]
         # A refusal's message can quote the signed request.
-        said = "" if status in (401, 403) else error.response.get("Error", {}).get("Message", "")
+        message = "" if status in (401, 403) else error.response.get("Error", {}).get("Message", "")
         hint = "this region has no topology API; check regions" if code == "UnsupportedOperation" else None
-        return CallError(status, f"{code} {said}", hint)
+        return CallError(status, f"{code} {message}", hint)
     if any(word in type(error).__name__ for word in _NO_CREDENTIALS):
         return CallError(401, f"there are no usable credentials ({type(error).__name__})", _CREDENTIALS_HINT)
     return unreachable(error)

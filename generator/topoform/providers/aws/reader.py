@@ -9,7 +9,7 @@ from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.aws.options import AwsOptions
 from topoform.providers.base import Context, Discovery, Reply
-from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.instances import UniqueRecords, discovery
 from topoform.providers.common.records import Format, Id, Paging, has_key
 
 FORMAT = Format(
@@ -87,17 +87,19 @@ def parse(replies: Sequence[Reply], options: AwsOptions, context: Context) -> Di
             placed.pop(key, None)
         elif key not in placed:
             placed[key] = _without_path(detail)
-    if options.filters or options.tags or options.placement_groups:
-        placed = {key: one for key, one in placed.items() if _is_selected(one, details.get(key), options)}
-    nodes = {key: _node(one, details.get(key)) for key, one in placed.items()}
-    names = {key: _name(one, options.name_from) for key, one in details.items()} if options.name_from else None
+    selects = options.filters or options.tags or options.placement_groups
+    nodes = {}
+    for key, instance in placed.items():
+        if not selects or _is_selected(instance, details.get(key), options):
+            nodes[key] = _node(instance, details.get(key))
+    names = {key: _name(detail, options.name_from) for key, detail in details.items()} if options.name_from else None
     return discovery(nodes, replies, options.instance_ids, names=names, incomplete=paging.problems())
 
 
 def _read(
     replies: Sequence[Reply], options: AwsOptions, paging: Paging
 ) -> tuple[dict[str, Placed], dict[str, Details]]:
-    placed, details = Once[Placed](), Once[Details]()
+    placed, details = UniqueRecords[Placed](), UniqueRecords[Details]()
     has_topology = has_details = False
     for document, file in FORMAT.documents(replies):
         if isinstance(document, dict) and "Reservations" in document:
@@ -122,9 +124,14 @@ def _read(
 
 
 def _without_path(detail: Details) -> Placed:
-    at = detail.placement
+    placement = detail.placement
     return Placed(
-        detail.instance_id, detail.instance_type, at.group_name, (), at.availability_zone, at.availability_zone_id
+        detail.instance_id,
+        detail.instance_type,
+        placement.group_name,
+        (),
+        placement.availability_zone,
+        placement.availability_zone_id,
     )
 
 

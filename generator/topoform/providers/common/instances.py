@@ -17,7 +17,7 @@ from topoform.providers.base import Discovery, Reply
 Record = TypeVar("Record")
 
 
-class Once(Generic[Record]):
+class UniqueRecords(Generic[Record]):
     """Records by key. A key that comes twice is an error."""
 
     def __init__(self, noun: str = "instance") -> None:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from topoform.formats.settings import SettingError, Settings, Text
+from topoform.formats.settings import SettingError, Settings, Text, as_list
 from topoform.model.errors import bad_input
 from topoform.providers.base import Context
 
@@ -42,18 +42,14 @@ def _variable(value: str) -> str:
     return value
 
 
-def _place(value: str) -> str:
+def _region_or_zone(value: str) -> str:
     # SDKs put a region into a host name, so a dot or a slash could send credentials elsewhere.
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", value):
         raise SettingError(f"{value!r} is not a region or zone", "use letters, digits and dashes")
     return value
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
-
-
-def _once_each(values: tuple[str, ...]) -> tuple[str, ...]:
+def _without_repeats(values: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(values))
 
 
@@ -61,12 +57,12 @@ _LIST_SCHEMA = WithJsonSchema({"type": ["array", "string", "number"], "items": {
 
 Url = Annotated[str, AfterValidator(_url)]
 Variable = Annotated[str, AfterValidator(_variable)]
-Words = Annotated[tuple[Text, ...], BeforeValidator(_as_list), AfterValidator(_once_each), _LIST_SCHEMA]
+Words = Annotated[tuple[Text, ...], BeforeValidator(as_list), AfterValidator(_without_repeats), _LIST_SCHEMA]
 """One string, or a list of them."""
 Places = Annotated[
-    tuple[Annotated[str, AfterValidator(_place)], ...],
-    BeforeValidator(_as_list),
-    AfterValidator(_once_each),
+    tuple[Annotated[str, AfterValidator(_region_or_zone)], ...],
+    BeforeValidator(as_list),
+    AfterValidator(_without_repeats),
     _LIST_SCHEMA,
 ]
 """One region or zone, or a list of them."""

@@ -62,7 +62,9 @@ def _zonal_page(client: Any, query: dict[str, Any], timeout: float, token: str |
 
 def _aggregated_page(client: Any, query: dict[str, Any], timeout: float, token: str | None) -> Page:
     page = client.aggregated_list(query | {"page_token": token}, retry=None, timeout=timeout)
-    items = {name: {"instances": [_record(one) for one in scope.instances]} for name, scope in page.items.items()}
+    items = {}
+    for zone, scope in page.items.items():
+        items[zone] = {"instances": [_record(instance) for instance in scope.instances]}
     document = {"items": items, "nextPageToken": page.next_page_token, "unreachables": list(page.unreachables)}
     return document, page.next_page_token
 
@@ -76,8 +78,8 @@ def _record(instance: Any) -> dict[str, Any]:
         "name": instance.name,
         "zone": instance.zone,
         "machineType": instance.machine_type,
-        "networkInterfaces": [{"networkIP": one.network_i_p} for one in instance.network_interfaces],
-        "guestAccelerators": [{"acceleratorCount": one.accelerator_count} for one in instance.guest_accelerators],
+        "networkInterfaces": [{"networkIP": nic.network_i_p} for nic in instance.network_interfaces],
+        "guestAccelerators": [{"acceleratorCount": gpu.accelerator_count} for gpu in instance.guest_accelerators],
         "resourceStatus": {
             "physicalHost": status.physical_host,
             "physicalHostTopology": {"cluster": place.cluster, "block": place.block, "subblock": place.subblock},

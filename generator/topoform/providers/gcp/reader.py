@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 from topoform.model.errors import Problem
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
-from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.instances import UniqueRecords, discovery
 from topoform.providers.common.records import HEAD, Format, Id, Paging, has_key, tiers
 from topoform.providers.gcp.options import GcpOptions
 
@@ -62,20 +62,22 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: GcpOptions, context: Context) -> Discovery:
-    nodes, paging = Once[Node](), Paging()
+    nodes, paging = UniqueRecords[Node](), Paging()
     names: dict[str, str] = {}
-    unseen = []
+    unreachable = []
     for document, file in FORMAT.documents(replies):
         listing = _listing(document, file)
         paging.saw(listing.next_page_token, file)
         hint = "try again, or list only the zones that hold the cluster"
-        unseen += [Problem(f"{scope} was unreachable", hint, file=file) for scope in listing.unreachables]
+        unreachable += [Problem(f"{scope} was unreachable", hint, file=file) for scope in listing.unreachables]
         for instance in _instances(listing):
-            if not options.zones or not instance.zone or _last(instance.zone) in options.zones:
+            if not options.zones or not instance.zone or _resource_name(instance.zone) in options.zones:
                 node = _node(instance)
                 nodes.add(node.id or instance.name, node, file)
                 names[node.id or instance.name] = instance.name
-    return discovery(nodes.records, replies, options.instance_ids, names=names, incomplete=unseen + paging.problems())
+    return discovery(
+        nodes.records, replies, options.instance_ids, names=names, incomplete=unreachable + paging.problems()
+    )
 
 
 def _listing(document: Any, file: str) -> Listing:
@@ -96,7 +98,7 @@ def _instances(listing: Listing) -> list[Instance]:
 
 def _node(instance: Instance) -> Node:
     path = _path(instance.resource_status or ResourceStatus())
-    shape = _last(instance.machine_type)
+    shape = _resource_name(instance.machine_type)
     return Node(
         name=instance.name if instance.id is None else "",
         id=None if instance.id is None else str(instance.id),
@@ -117,5 +119,5 @@ def _path(status: ResourceStatus) -> tuple[str, ...]:
     return tiers(*(status.physical_host or "").strip("/").split("/")[:-1])
 
 
-def _last(url: str) -> str:
+def _resource_name(url: str) -> str:
     return url.rpartition("/")[2]

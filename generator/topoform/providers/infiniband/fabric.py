@@ -25,8 +25,8 @@ def discover(dump: Dump, names: Mapping[str, str], adapters: tuple[str, ...], fi
     if not cables:
         total = sum(map(len, unnamed.values()))
         raise bad_input(f"no adapter has a host name ({count(total, 'adapter')} found)", _NAME_THEM, file=file)
-    cables = _one_spelling(cables)
-    chosen = _choose(cables, adapters, file)
+    cables = _unify_spellings(cables)
+    chosen = _of_adapters(cables, adapters, file)
     uncabled = {cable.host for cable in cables} - {cable.host for cable in chosen} if adapters else set()
     findings = [_unnamed_finding(switch_names[guid], ports) for guid, ports in unnamed.items()]
     switches = _join_chassis(dump.switches, switch_names, {cable.switch for cable in cables} | unnamed.keys())
@@ -54,7 +54,7 @@ def _cables(
     return cables, unnamed
 
 
-def _one_spelling(cables: list[Cable]) -> list[Cable]:
+def _unify_spellings(cables: list[Cable]) -> list[Cable]:
     """A host's adapters may differ in case and DNS suffix. A suffix stays only where it tells two hosts apart."""
     names = list({cable.host for cable in cables})
     if all_plain(names):
@@ -67,10 +67,12 @@ def _one_spelling(cables: list[Cable]) -> list[Cable]:
         if len({host.lower() for host in hosts} - {key}) <= 1:
             short = max(host[: len(key)] for host in hosts)
             renamed |= {host: short for host in hosts if host != short}
-    return [Cable(renamed.get(c.host, c.host), c.adapter, c.switch, c.port) for c in cables] if renamed else cables
+    if not renamed:
+        return cables
+    return [Cable(renamed.get(cable.host, cable.host), cable.adapter, cable.switch, cable.port) for cable in cables]
 
 
-def _choose(cables: list[Cable], adapters: tuple[str, ...], file: str | None) -> list[Cable]:
+def _of_adapters(cables: list[Cable], adapters: tuple[str, ...], file: str | None) -> list[Cable]:
     if not adapters:
         return cables
     present = {cable.adapter for cable in cables}
@@ -103,12 +105,15 @@ def _join_chassis(
     for guid in sorted(records.keys() - set(with_hosts)):
         if chassis := switch_label(records[guid].description)[1] or records[guid].system:
             boards[chassis].append(guid)
-    first = {guid: chips[0] for chips in boards.values() if len(chips) > 1 for guid in chips}
-    if not first:
+    joined: dict[str, str] = {}  # each board's GUID, to that of the board which stands for its chassis
+    for guids in boards.values():
+        if len(guids) > 1:
+            joined |= dict.fromkeys(guids, guids[0])
+    if not joined:
         return {guid: Switch(names[guid], record.links) for guid, record in records.items()}
     links: dict[str, dict[str, str]] = defaultdict(dict)
     for guid, record in records.items():
-        board = f" of {names[guid]}" if guid in first else ""
-        links[first.get(guid, guid)] |= {port + board: first.get(far, far) for port, far in record.links.items()}
-    chassis_names = {guid: switch_label(records[guid].description)[1] for guid in first}
+        board = f" of {names[guid]}" if guid in joined else ""
+        links[joined.get(guid, guid)] |= {port + board: joined.get(far, far) for port, far in record.links.items()}
+    chassis_names = {guid: switch_label(records[guid].description)[1] for guid in joined}
     return {guid: Switch(chassis_names.get(guid) or names[guid], ports) for guid, ports in links.items()}

@@ -88,7 +88,7 @@ def _page(client: Any, query: Any, timeout: float, token: str | None) -> Page:
     request.wait_for_ready = False  # or a bad address or certificate would look like a slow server
     page = request.wait()
     return {
-        "items": [_record(one) for one in page.items],
+        "items": [_record(instance) for instance in page.items],
         "next_page_token": page.next_page_token,
     }, page.next_page_token
 
@@ -102,7 +102,7 @@ def _record(instance: Any) -> dict[str, Any]:
         "status": {
             "infiniband_topology_path": {"path": list(place.path) if place else []},
             "network_interfaces": [
-                {"ip_address": {"address": one.ip_address.address}} for one in status.network_interfaces
+                {"ip_address": {"address": nic.ip_address.address}} for nic in status.network_interfaces
             ],
         },
     }

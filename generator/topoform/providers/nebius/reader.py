@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
-from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.instances import UniqueRecords, discovery
 from topoform.providers.common.records import Format, Id, Paging, has_key, tiers
 from topoform.providers.nebius.options import NebiusOptions
 
@@ -71,16 +71,17 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: NebiusOptions, context: Context) -> Discovery:
-    instances, members, paging = Once[Resource](), Once[Node](), Paging()
+    instances, members, paging = UniqueRecords[Resource](), UniqueRecords[Node](), Paging()
     for resource, file in _resources(replies, paging):
         place = resource.status.infiniband_topology_path or TopologyPath()
         if place.instances is None and not resource.spec.infiniband_fabric:
             instances.add(resource.metadata.id, resource, file)
         for member in place.instances or ():
             members.add(member.instance_id, Node(id=member.instance_id, path=tiers(*member.path or ())), file)
-    nodes = members.records | {key: _node(one, members.records.get(key)) for key, one in instances.records.items()}
-    by_name = options.name_from == "name"
-    names = {key: one.metadata.name if by_name else one.spec.hostname for key, one in instances.records.items()}
+    nodes, names = dict(members.records), {}
+    for key, instance in instances.records.items():
+        nodes[key] = _node(instance, members.records.get(key))
+        names[key] = instance.metadata.name if options.name_from == "name" else instance.spec.hostname
     is_named = options.name_from or any(names.values())
     return discovery(
         nodes, replies, options.instance_ids, names=names if is_named else None, incomplete=paging.problems()

@@ -73,12 +73,13 @@ class Fabric:
                 self._links[device.name] = {}
             else:
                 self.hosts.add(device.name)
-        for near, far in (wire for bundle in graph.links or () for wire in bundle.wires()):
-            if unknown := {near.node, far.node} - devices.keys():
-                message = f"a link ends at {min(unknown)!r}, which is no device of the graph"
-                raise bad_input(message, "save the whole reply, with no filters", file=file)
-            self._plug(devices[near.node], near.interface, devices[far.node], far.interface)
-            self._plug(devices[far.node], far.interface, devices[near.node], near.interface)
+        for bundle in graph.links or ():
+            for near, far in bundle.wires():
+                if unknown := {near.node, far.node} - devices.keys():
+                    message = f"a link ends at {min(unknown)!r}, which is no device of the graph"
+                    raise bad_input(message, "save the whole reply, with no filters", file=file)
+                self._plug(devices[near.node], near.interface, devices[far.node], far.interface)
+                self._plug(devices[far.node], far.interface, devices[near.node], near.interface)
 
     def cabling(self) -> Cabling | None:
         switches = {name: Switch(name, dict(sorted(links.items()))) for name, links in sorted(self._links.items())}

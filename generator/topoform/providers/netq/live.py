@@ -60,9 +60,10 @@ class _Server:
     def graphs(self, wanted: tuple[str, ...]) -> Iterator[Reply]:
         body = dict(zip(("username", "password"), self.account, strict=True))
         login = self.api.call("login", partial(self._sign_in, "POST", "login", json=body))
-        ready = [one for one in login.premises if one.config_key_viewed]
-        if unknown := sorted(set(wanted) - {one.name for one in ready}):
-            hint = suggest(unknown[0], [one.name for one in ready])
+        ready = [premises for premises in login.premises if premises.config_key_viewed]
+        names = [premises.name for premises in ready]
+        if unknown := sorted(set(wanted) - set(names)):
+            hint = suggest(unknown[0], names)
             raise bad_input(f"NetQ has no premises {unknown[0]!r} that is set up", hint, key=("premises",))
         if not ready:
             raise self.api.error("login", CallError(403, "the account has no premises that is set up"))

@@ -11,7 +11,7 @@ from topoform.model.finding import Finding, count
 from topoform.model.names import host_key, is_node_name
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
-from topoform.providers.common.instances import Once
+from topoform.providers.common.instances import UniqueRecords
 from topoform.providers.common.records import Format, has_key
 from topoform.providers.netq.graph import Fabric, Graph
 from topoform.providers.netq.live import NetqOptions
@@ -35,7 +35,7 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: NetqOptions, context: Context) -> Discovery:
-    fabric, trays = Fabric(), Once[Node]("compute node")
+    fabric, trays = Fabric(), UniqueRecords[Node]("compute node")
     unnamed = []
     ids: dict[str, str] = {}
     for document, file in FORMAT.documents(replies):

@@ -12,7 +12,7 @@ from topoform.model.finding import Finding, count
 from topoform.model.names import host_key, is_node_name
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
-from topoform.providers.common.instances import Once
+from topoform.providers.common.instances import UniqueRecords
 from topoform.providers.common.records import HEAD
 from topoform.providers.nvidia_smi.capture import BARE_ROW, HINT, Capture, Gpu, Line, Run
 from topoform.providers.nvidia_smi.live import NvidiaSmiOptions
@@ -43,7 +43,7 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: NvidiaSmiOptions, context: Context) -> Discovery:
-    nodes = Once[Node]("host")
+    nodes = UniqueRecords[Node]("host")
     faults = defaultdict(list)
     incomplete = []
     for reply in replies:

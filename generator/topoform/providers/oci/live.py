@@ -37,7 +37,7 @@ def _identity(oci: Any, options: OciOptions, context: Context) -> tuple[dict[str
         signer = oci.auth.signers.InstancePrincipalsSecurityTokenSigner()
         return {"tenancy": signer.tenancy_id, "region": signer.region}, signer
     if context.credentials:
-        config: dict[str, Any] = {ours: credential(context, theirs) for ours, theirs in _CREDENTIALS.items()}
+        config: dict[str, Any] = {setting: credential(context, key) for setting, key in _CREDENTIALS.items()}
         config |= {"region": context.credentials.get("region"), "pass_phrase": context.credentials.get("passphrase")}
     else:
         path = existing_file(options.config_file, "configFile", context) if options.config_file else None

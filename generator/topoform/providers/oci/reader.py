@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
-from topoform.providers.common.instances import Once, discovery
+from topoform.providers.common.instances import UniqueRecords, discovery
 from topoform.providers.common.records import HEAD, Format, Id, Paging, tiers
 from topoform.providers.oci.options import OciOptions
 
@@ -54,7 +54,11 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: OciOptions, context: Context) -> Discovery:
-    listed, fetched, instances = Once[tuple[Record, str]]("host"), Once[tuple[Record, str]]("host"), Once[Record]()
+    listed, fetched, instances = (
+        UniqueRecords[tuple[Record, str]]("host"),
+        UniqueRecords[tuple[Record, str]]("host"),
+        UniqueRecords[Record](),
+    )
     paging = Paging()
     for document, file in FORMAT.documents(replies):
         records, token, is_listing = _unwrap(document, file)
@@ -67,13 +71,17 @@ def parse(replies: Sequence[Reply], options: OciOptions, context: Context) -> Di
             paging.saw(token, file, "instances" if records and records[0].id in instances.records else "")
     if instances.records and not listed.records and not fetched.records:
         raise bad_input("the instance list says nothing of the network", FORMAT.hint, file=replies[0].name)
-    nodes = Once[Node]()
+    nodes = UniqueRecords[Node]()
     for host, file in (listed.records | fetched.records).values():  # `get` gives all that `list` does, and the rack
         if instance := _known(host.instance_id):  # a host without one is spare capacity
             nodes.add(instance, _node(host, options), file)
-    running = {key: one for key, one in instances.records.items() if one.lifecycle_state not in GONE}
-    everyone = {key: Node(id=key, instance_type=one.shape) for key, one in running.items()} | nodes.records
-    names = {key: one.display_name for key, one in running.items()} if running or options.names_from else None
+    everyone, display_names = {}, {}
+    for key, record in instances.records.items():
+        if record.lifecycle_state not in GONE:
+            everyone[key] = Node(id=key, instance_type=record.shape)
+            display_names[key] = record.display_name
+    everyone |= nodes.records
+    names = display_names if display_names or options.names_from else None
     return discovery(everyone, replies, options.instance_ids, names=names, incomplete=paging.problems())
 
 

@@ -37,18 +37,15 @@ def fetch(options: SimulatedOptions, context: Context) -> list[Reply]:
 
 
 def _model(options: SimulatedOptions) -> dict[str, Any]:
-    spines = {
-        f"spine{spine}": [f"leaf{spine}-{leaf}" for leaf in range(1, options.leaves_per_spine + 1)]
-        for spine in range(1, options.spines + 1)
-    }
-    size = options.nodes_per_leaf
-    blocks = [
-        {
-            "switch": leaf,
-            "nodes": [f"gpu[{index * size + 1:03}-{(index + 1) * size:03}]"],
-            "annotations": {DOMAIN: leaf.replace("leaf", "nvl")} if options.nvlink else {},
-        }
-        for index, leaf in enumerate(leaf for leaves in spines.values() for leaf in leaves)
-    ]
-    switches = {name: {"switches": children} for name, children in ({"core": list(spines)} | spines).items()}
+    spines = [f"spine{number}" for number in range(1, options.spines + 1)]
+    switches = {"core": {"switches": spines}}
+    blocks: list[dict[str, Any]] = []
+    for spine_number, spine in enumerate(spines, 1):
+        leaves = [f"leaf{spine_number}-{number}" for number in range(1, options.leaves_per_spine + 1)]
+        switches[spine] = {"switches": leaves}
+        for leaf in leaves:
+            before = len(blocks) * options.nodes_per_leaf
+            nodes = f"gpu[{before + 1:03}-{before + options.nodes_per_leaf:03}]"
+            annotations = {DOMAIN: leaf.replace("leaf", "nvl")} if options.nvlink else {}
+            blocks.append({"switch": leaf, "nodes": [nodes], "annotations": annotations})
     return {"switches": switches, "blocks": blocks}

@@ -10,7 +10,7 @@ from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
 from topoform.providers.common.hostlists import Hostlists, Place
-from topoform.providers.common.instances import Once
+from topoform.providers.common.instances import UniqueRecords
 from topoform.providers.common.records import Format, Id, has_key
 from topoform.providers.simulated.cluster import DOMAIN, SUB_DOMAIN, SimulatedOptions
 
@@ -43,7 +43,7 @@ def detect(text: str) -> bool:
 
 
 def parse(replies: Sequence[Reply], options: SimulatedOptions, context: Context) -> Discovery:
-    nodes, hostlists = Once[Node]("node"), Hostlists()
+    nodes, hostlists = UniqueRecords[Node]("node"), Hostlists()
     for document, file in FORMAT.documents(replies):
         for node in _nodes(FORMAT.read(document, Model, file), hostlists, file):
             nodes.add(node.name, node, file)
@@ -92,8 +92,8 @@ def _path(switch: str | None, parents: dict[str, str], file: str) -> tuple[str, 
 
 def _merged(layers: list[Metadata]) -> dict[str, str]:
     """What is nearer the node wins."""
-    return {
-        key: str(value).lower() if isinstance(value, bool) else str(value)
-        for layer in layers
-        for key, value in (layer or {}).items()
-    }
+    merged = {}
+    for layer in layers:
+        for key, value in (layer or {}).items():
+            merged[key] = str(value).lower() if isinstance(value, bool) else str(value)
+    return merged

@@ -7,7 +7,7 @@ from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.topology import SwitchPath
 from topoform.providers.common.hostlists import Hostlists, Place
-from topoform.providers.common.instances import Once
+from topoform.providers.common.instances import UniqueRecords
 from topoform.providers.slurm.tree import leaf_paths
 
 
@@ -17,8 +17,8 @@ class Layout:
         self.domains: dict[str, str] = {}
         self._hostlists = hostlists
         self._leaves: dict[str, str] = {}
-        self._switches = Once[tuple[list[str], Place]]("switch")
-        self._blocks = Once[None]("block")
+        self._switches = UniqueRecords[tuple[list[str], Place]]("switch")
+        self._blocks = UniqueRecords[None]("block")
 
     def switch(self, name: str, nodes: str, children: str, at: Place) -> None:
         if nodes and children:

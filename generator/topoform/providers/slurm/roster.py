@@ -10,7 +10,7 @@ from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Reply
 from topoform.providers.common.hostlists import Hostlists, Place
-from topoform.providers.common.instances import Once
+from topoform.providers.common.instances import UniqueRecords
 from topoform.providers.common.records import Format, Id
 
 FORMAT = Format("Slurm's node list", "save the output of `scontrol show nodes`, with or without --json, or `sinfo -N`")
@@ -37,15 +37,15 @@ class Listing(Struct):
 
 class Roster:
     def __init__(self, hostlists: Hostlists) -> None:
-        self.nodes = Once[Node]("node")
+        self.nodes = UniqueRecords[Node]("node")
         self._hostlists = hostlists
 
     def read_json(self, document: Any, file: str) -> None:
         listing = FORMAT.read(document, Listing, file)
         if listing.errors:
             raise bad_input("scontrol reported errors in this output", "run it again when Slurm is up", file=file)
-        for one in listing.nodes:
-            self.nodes.add(one.name, _node(one), file)
+        for listed in listing.nodes:
+            self.nodes.add(listed.name, _node(listed), file)
 
     def read_scontrol(self, reply: Reply) -> None:
         first, *records = SCONTROL.split(reply.text)

@@ -11,7 +11,7 @@ from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.providers.common.hostlists import Place
-from topoform.providers.common.instances import Once
+from topoform.providers.common.instances import UniqueRecords
 from topoform.providers.common.records import Format, Id
 from topoform.providers.slurm.layout import Layout
 
@@ -48,7 +48,7 @@ class Entry(Struct):
 
 
 def read(document: Any, file: str, wanted: Sequence[str], layout: Layout) -> None:
-    entries = Once[Entry]("topology")
+    entries = UniqueRecords[Entry]("topology")
     for entry in FORMAT.read(document, list[Entry], file):
         entries.add(str(entry.topology), entry, file)
     usable = {name: entry for name, entry in entries.records.items() if entry.tree or entry.block}

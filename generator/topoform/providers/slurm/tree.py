@@ -1,4 +1,10 @@
-"""From Slurm's switch definitions, which may overlap or loop, to one path a leaf."""
+"""From Slurm's switch definitions, which may overlap or loop, to one path a leaf.
+
+Slurm lets a switch have several parents, and Topoform needs a tree. First, cycles are cut: within one, a link stays
+only if it leads nearer to a leaf. Then the leaves are shared out from the top. Among the roots, and again among each
+switch's children, the switch that reaches the most leaves takes them all, and the next takes what is left. So leaves
+that were connected stay together, and a switch that gets none is redundant.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -42,7 +48,7 @@ def _without_cycles(children: Children, leaves: Collection[str]) -> tuple[Childr
     for name, listed in children.items():
         for child in listed:
             parents[child].append(name)
-    looped = _stuck(children) & _stuck({name: parents[name] for name in children})
+    looped = _unsortable(children) & _unsortable({name: parents[name] for name in children})
     distance = dict.fromkeys(leaves, 0)
     queue = list(leaves)
     for name in queue:
@@ -54,10 +60,13 @@ def _without_cycles(children: Children, leaves: Collection[str]) -> tuple[Childr
     def is_kept(name: str, child: str) -> bool:
         return child in distance and (name not in looped or child not in looped or distance[child] < distance[name])
 
-    return {name: [child for child in children[name] if is_kept(name, child)] for name in distance}, looped
+    acyclic = {}
+    for name in distance:
+        acyclic[name] = [child for child in children[name] if is_kept(name, child)]
+    return acyclic, looped
 
 
-def _stuck(needs: Children) -> set[str]:
+def _unsortable(needs: Children) -> set[str]:
     """The switches that have no place in a topological order."""
     waiting = {name: set(listed) for name, listed in needs.items()}
     users = defaultdict(list)
@@ -76,7 +85,7 @@ def _stuck(needs: Children) -> set[str]:
 
 
 def _descend(children: Children, leaves: Collection[str], file: str) -> dict[str, SwitchPath]:
-    """From the top, the switch that reaches the most leaves takes them all, so what was connected stays together."""
+    """Each leaf's path. A switch shares out among its children the leaves that it took."""
     reach = {name: 1 << index for index, name in enumerate(leaves)}  # a set of leaves, as bits
     for name in TopologicalSorter(children).static_order():
         for child in children[name]:
@@ -85,12 +94,12 @@ def _descend(children: Children, leaves: Collection[str], file: str) -> dict[str
     paths = {}
     waiting: list[tuple[SwitchPath, Collection[str], int]] = [((), roots, (1 << len(leaves)) - 1)]
     while waiting:
-        above, choices, left = waiting.pop()
+        above, choices, untaken = waiting.pop()
         if len(above) >= MAX_DEPTH:
             raise bad_input(f"the tree is over {MAX_DEPTH} switches deep", "check that it is the right file", file=file)
-        for _, name in sorted((-(reach[name] & left).bit_count(), name) for name in choices):
-            taken = reach[name] & left
-            left &= ~taken
+        for _, name in sorted((-(reach[name] & untaken).bit_count(), name) for name in choices):
+            taken = reach[name] & untaken
+            untaken &= ~taken
             if taken and name in leaves:
                 paths[name] = (*above, name)
             elif taken:
