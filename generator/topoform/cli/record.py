@@ -84,7 +84,7 @@ def _init_github(runners: list[str]) -> None:
     from topoform.workspace import scaffold
     from topoform.workspace.init import write_new
 
-    files = scaffold.github_files(runners or ["ubuntu-latest"]) | {"Makefile": scaffold.template("Makefile.txt")}
+    files = scaffold.github_files(runners or ["ubuntu-latest"]) | {"Makefile": scaffold.makefile()}
     written = write_new(repository(), files)
     for path in (repository().root / name for name in files):
         say(f"wrote {path}" if path in written else f"kept {path}")

@@ -73,7 +73,7 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
     once = {
         f"overlays/{name}/kustomization.yaml": scaffold.overlay(name),
         "schemas/cluster.schema.json": cluster_schema(),
-        "Makefile": scaffold.template("Makefile.txt"),
+        "Makefile": scaffold.makefile(),
     }
     return Started(
         write_new(repository, once, {repository.config_file(name): text.encode()} | files), topology, failure
