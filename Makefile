@@ -28,7 +28,7 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix .
 
 update-snapshots: generate .venv/.dev ## Accept a deliberate change of output
-	$(BIN)/pytest --snapshot-update tests/test_examples.py
+	$(BIN)/pytest --snapshot-update tests/test_variants.py
 
 bench: .venv/.core
 	$(BIN)/python -m benchmarks.run

@@ -9,23 +9,11 @@ import yaml
 
 from tests.support.outside import ROOT
 from tests.support.repo import Repo
-from topoform.workspace.build import build
-from topoform.workspace.repository import Repository
-from topoform.workspace.scaffold import github_files
 from topoform.workspace.schemas import schemas
-
-CLUSTERS = Repository(ROOT).clusters()
-
-
-@pytest.mark.parametrize("cluster", CLUSTERS)
-def test_output_is_as_it_was(cluster, snapshot):
-    """`make update-snapshots` accepts a deliberate change."""
-    assert {
-        artifact.path: artifact.data.decode() for artifact in build(Repository(ROOT), cluster).artifacts
-    } == snapshot
 
 
 def test_the_committed_output_is_current():
+    """`make generate` accepts a deliberate change."""
     Repo(ROOT).run("generate", "--check")
 
 
@@ -33,9 +21,11 @@ def test_the_committed_schemas_are_current():
     assert {path.name: path.read_text() for path in (ROOT / "schemas").iterdir()} == schemas()
 
 
-def test_our_workflows_are_those_that_users_get():
-    for path, text in github_files(["ubuntu-latest"]).items():
-        assert not path.endswith(".yaml") or (ROOT / path).read_text() == text
+def test_our_workflows_are_those_that_users_get(repo):
+    repo.run("init", "--github")
+    workflows = repo.files(repo.root / ".github/workflows")
+    assert len(workflows) == 2
+    assert workflows.items() <= repo.files(ROOT / ".github/workflows").items()
 
 
 @pytest.mark.parametrize(
@@ -49,7 +39,7 @@ def test_our_workflows_are_those_that_users_get():
 def test_the_examples_match_their_schemas(schema, pattern):
     validator = jsonschema.Draft202012Validator(json.loads((ROOT / f"schemas/{schema}.schema.json").read_text()))
     files = list(ROOT.glob(pattern))
-    assert len(files) >= len(CLUSTERS) == 3
+    assert len(files) >= 3
     for path in files:
         validator.validate(yaml.safe_load(path.read_text()))
 
