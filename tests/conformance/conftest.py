@@ -11,6 +11,6 @@ def _cluster(tmp_path_factory):
 
 @pytest.fixture
 def kube(_cluster):
-    """A real API server and scheduler, with the upstream CRDs, and no Nodes, pods or policies."""
+    """A real API server and scheduler, with CRDs (see support/crds.py), and no Nodes, pods or policies."""
     _cluster.reset()
     return _cluster

@@ -1,4 +1,4 @@
-"""Real captures, with the counts that an independent parser gave for them."""
+"""Real captures, with the counts that an independent parser gave for them, and the real ibnetdiscover."""
 
 import re
 import subprocess
@@ -8,10 +8,11 @@ from random import Random
 
 import pytest
 
+from tests.support.eks import eks_files
 from tests.support.fabric import Fabric
 from tests.support.faults import FAULTS, check_fault
 from tests.support.outside import missing, program, run, running, sample, wait_for
-from tests.support.repo import COMMAND, Repo, entry
+from tests.support.repo import COMMAND, Repo, entry, node, node_list
 from topoform.model.hostlist import expand
 
 SELENE, GB200 = ("ibnetdiscover/selene-compute-2021.txt", "luna-*"), ("ibnetdiscover/gb200-ndr-2025.txt", "*dgx*")
@@ -37,12 +38,22 @@ def test_gb200(repo):
     assert (sizes(repo.groups()), sizes(repo.groups(0))) == ([18, 18, 17, 16, 15, 14, 11, 10], [119])
 
 
-@pytest.mark.parametrize(("file", "pattern"), [SELENE, GB200])
-def test_other_hosts_regroup_no_compute_host(tmp_path, file, pattern):
-    chosen, whole = (
-        started(Repo(tmp_path / "a"), file, flags=["--include", pattern]),
-        started(Repo(tmp_path / "b"), file),
-    )
+def dump_with_other_hosts():
+    """A fat tree with a login node on a compute leaf, a manager on a spine, and storage on a leaf of its own."""
+    fabric = Fabric.fat_tree()
+    for host, switch in (("login", "leaf-000-0"), ("ufm", "spine-000-00"), ("nfs1", "storage"), ("nfs2", "storage")):
+        fabric.connect(fabric.switch(switch), fabric.adapter(f"{host} mlx5_0"))
+    fabric.connect(fabric.switch("storage"), fabric.switch("spine-001-00"))
+    return fabric.dump()
+
+
+@pytest.mark.parametrize(("file", "pattern"), [("generated", "gpu*"), SELENE, GB200])
+def test_other_hosts_regroup_no_compute_host(repo, tmp_path, file, pattern):
+    dump = repo.file("dump", dump_with_other_hosts()) if file == "generated" else sample(file)
+    chosen, whole = Repo(tmp_path / "chosen"), Repo(tmp_path / "whole")
+    chosen.run("init", "c", "--from", dump, "--include", pattern)
+    whole.run("init", "c", "--from", dump)
+    assert len(chosen.generate().paths()) < len(whole.generate().paths())
     assert chosen.paths().items() <= whole.paths().items()
     assert len(whole.groups(0)) == 1
 
@@ -95,18 +106,26 @@ def test_a_fault_in_a_real_fabric_changes_no_applied_file(repo, file, pattern, f
     check_fault(repo, Fabric.read(sample(file).read_text()), fault, Random(4), trials=5)
 
 
-def test_eks_gives_every_family_of_artifacts(repo):
-    started(repo, "aws/eks-gpu-16.topology.json", "k8s-nodes/eks-gpu-16.json")
-    assert sizes(repo.groups()) == [5, 5, 4, 2]
+@pytest.mark.parametrize("origin", ["generated", "captured"])
+def test_eks_gives_every_family_of_artifacts(repo, origin):
+    instances, nodes = eks_files(repo, origin)
+    repo.run("init", "c", "--from", instances, "--from", nodes)
+    assert sizes(repo.generate().groups()) == [5, 5, 4, 2]
     assert all(name.endswith(".ec2.internal") for name in repo.paths())
     repo.generate(slinky={}, kueue={}, serving={"m": entry()})
     assert {path.partition("/")[0] for path in repo.files()} >= {"slurm", "nodes", "slinky", "kueue", "serving"}
 
 
-def test_gke_without_network_labels_is_placed_on_its_node_pool(repo):
-    file, key = "k8s-nodes/gke-gpu-4.json", "cloud.google.com/gke-nodepool"
-    assert f"--level {key}" in repo.refused("init", "c", "--from", sample(file))
-    started(repo, file, flags=["--level", key]).generate(serving={"m": {"model": "x"}})
+@pytest.mark.parametrize("origin", ["generated", "captured"])
+def test_gke_without_network_labels_is_placed_on_its_node_pool(repo, origin):
+    key = "cloud.google.com/gke-nodepool"
+    if origin == "captured":
+        file = sample("k8s-nodes/gke-gpu-4.json")
+    else:
+        file = repo.file("nodes.json", node_list([node(f"n{n}", {key: f"pool-{n // 2}"}) for n in range(4)]))
+    assert f"--level {key}" in repo.refused("init", "c", "--from", file)
+    repo.run("init", "c", "--from", file, "--level", key)
+    repo.generate(serving={"m": {"model": "x"}})
     assert repo.sets()[0]["spec"]["placementPolicy"]["topology"] == key
 
 

@@ -17,3 +17,5 @@ def test_an_installed_copy_follows_the_readme(repo, tmp_path, way):
         run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     run(*pip, "install", next(tmp_path.glob("*.whl")) if way == "wheel" else f"git+file://{ROOT}")
     assert "Nodes=gpu[00000-00005]" in follow_readme(repo, tmp_path / "venv/bin", Fabric.fat_tree().dump())
+    run(tmp_path / "venv/bin/topoform", "init", "--github", cwd=repo.root)  # with the above, every template of init
+    assert len(repo.files(repo.root / ".github")) == 3

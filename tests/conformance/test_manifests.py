@@ -3,30 +3,17 @@
 import pytest
 import yaml
 
-from tests.support.outside import ROOT, program, run, sample, shared
+from tests.support.eks import eks_files
+from tests.support.outside import ROOT, program, run, shared
 from tests.support.repo import entry, node, node_list, racks, templates
 
-# NVIDIA's own definition is not among the shared CRDs, so ComputeDomains are accepted unchecked.
-COMPUTE_DOMAIN = """
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: computedomains.resource.nvidia.com}
-spec:
-  group: resource.nvidia.com
-  scope: Namespaced
-  names: {kind: ComputeDomain, plural: computedomains}
-  versions:
-  - name: v1beta1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-"""
 OFFERED = {"rdma/ib": "8", "vpc.amazonaws.com/efa": "8", "networking.gke.io.networks/rdma-0": "1"}
 TRANSPORTS = ("tcp", "rdma", "efa", "gke", "nvlink")
+ENGINES = [("vllm", "0.28.0"), ("vllm", "0.35.0"), ("sglang", "0.5.18"), ("sglang", "1.0.1")]
 
 
 def built(folder):
-    return [one for one in yaml.safe_load_all(run(program("kustomize"), "build", folder).stdout) if one]
+    return [manifest for manifest in yaml.safe_load_all(run(program("kustomize"), "build", folder).stdout) if manifest]
 
 
 def accepts(kube, objects):
@@ -35,12 +22,12 @@ def accepts(kube, objects):
         {
             "apiVersion": "v1",
             "kind": "Pod",
-            "metadata": template["metadata"] | {"name": "-".join((one["metadata"]["name"], *key))},
+            "metadata": template["metadata"] | {"name": "-".join((manifest["metadata"]["name"], *key))},
             "spec": template["spec"],
         }
-        for one in objects
-        if one["kind"] == "DisaggregatedSet"
-        for key, template in templates(one).items()
+        for manifest in objects
+        if manifest["kind"] == "DisaggregatedSet"
+        for key, template in templates(manifest).items()
     ]
     if objects:
         assert len(kube.apply([*objects, *pods], "--dry-run=server").stdout.splitlines()) == len(objects) + len(pods)
@@ -50,7 +37,7 @@ def follow(kube, root, objects):
     """Validates `objects`, and all that they tell Argo CD or Flux to apply. Returns the paths that were named."""
     accepts(kube, objects)
     paths = set()
-    for spec in (one["spec"] for one in objects if one["kind"] in ("Application", "Kustomization")):
+    for spec in (manifest["spec"] for manifest in objects if manifest["kind"] in ("Application", "Kustomization")):
         for file in (
             file for source in spec.get("sources", ()) for file in source.get("helm", {}).get("valueFiles", ())
         ):
@@ -63,16 +50,31 @@ def follow(kube, root, objects):
 @pytest.mark.parametrize("overlay", sorted((ROOT / "overlays").iterdir()), ids=lambda path: path.name)
 def test_each_examples_overlay(kube, overlay):
     objects = built(overlay)
-    assert all(one["kind"] != "Node" for one in objects)
+    assert all(manifest["kind"] != "Node" for manifest in objects)
     accepts(kube, objects)
 
 
-@pytest.mark.parametrize("tool", ["argocd", "flux"])
-@pytest.mark.parametrize("delivery", ["patch", "nfd"])
-def test_the_bootstrap_leads_to_every_output_and_all_of_it_is_accepted(kube, repo, tool, delivery):
-    repo.run(
-        "init", "c", "--from", sample("aws/eks-gpu-16.topology.json"), "--from", sample("k8s-nodes/eks-gpu-16.json")
-    )
+def test_a_misspelt_field_of_a_custom_resource_is_refused(kube):
+    """So the tests here can fail. Where this one is skipped, stand-ins took the custom resources unchecked."""
+    shared("crds")
+    text = (ROOT / "output/aws-gb200/serving/llama/disaggregatedsets.yaml").read_text()
+    refused = kube.apply(text.replace("slices:", "slises:"), "--dry-run=server", check=False)
+    assert "slises" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("tool", "delivery", "origin"),
+    [
+        ("argocd", "patch", "generated"),
+        ("argocd", "nfd", "generated"),
+        ("flux", "patch", "generated"),
+        ("flux", "nfd", "generated"),
+        ("argocd", "nfd", "captured"),
+    ],
+)
+def test_the_bootstrap_leads_to_every_output_and_all_of_it_is_accepted(kube, repo, tool, delivery, origin):
+    instances, nodes = eks_files(repo, origin)
+    repo.run("init", "c", "--from", instances, "--from", nodes)
     gitops = {
         "tool": tool,
         "repo": "git@git.example.com:fleet.git",
@@ -103,12 +105,7 @@ def test_the_examples_fleet(kube):
     assert paths >= {"overlays/aws-gb200", "overlays/gke-a4", "output/aws-gb200/nodes"}
 
 
-@pytest.mark.parametrize(
-    ("engine", "version"), [("vllm", "0.28.0"), ("vllm", "0.35.0"), ("sglang", "0.5.18"), ("sglang", "1.0.1")]
-)
-def test_every_transport_is_accepted_and_every_flag_is_the_engines(kube, repo, engine, version):
-    kube.apply(COMPUTE_DOMAIN)
-    kube.install()
+def serve_on_every_transport(repo, engine, version):
     split = {"dataParallel": 2} if engine == "vllm" else {"attentionDataParallel": 2}
     roles = {
         "prefill": {"gpus": 8, "pipelineParallel": 2, "dataParallel": 2},
@@ -117,16 +114,27 @@ def test_every_transport_is_accepted_and_every_flag_is_the_engines(kube, repo, e
     serving = {name: entry(engine=engine, version=version, transport=name, slices=1, **roles) for name in TRANSPORTS}
     nodes = node_list([node(f"r{rack}n{n}", resources=OFFERED) for rack in range(5) for n in (1, 2, 3)])
     repo.start({"nodeLabels": {}, "serving": serving}, table=racks(*[3] * 5, nvlink=True), kubernetes=nodes).generate()
+
+
+@pytest.mark.parametrize(("engine", "version"), ENGINES)
+def test_every_transport_is_accepted(kube, repo, engine, version):
+    serve_on_every_transport(repo, engine, version)
     accepts(kube, built(repo.out))
+
+
+@pytest.mark.parametrize(("engine", "version"), ENGINES)
+def test_every_flag_is_the_engines(repo, engine, version):
+    known = set(shared(f"reference/flags/{engine}-{version}.txt").read_text().split())
+    serve_on_every_transport(repo, engine, version)
     used = {
         arg
-        for one in repo.sets()
-        for template in templates(one).values()
+        for manifest in repo.sets()
+        for template in templates(manifest).values()
         for arg in template["spec"]["containers"][0]["args"]
         if arg[0] == "-"
     }
     assert len(used) > 10
-    assert used <= set(shared(f"reference/flags/{engine}-{version}.txt").read_text().split())
+    assert used <= known
 
 
 def test_kueue_016_takes_the_plain_objects_and_refuses_what_diff_flags(kube, repo):

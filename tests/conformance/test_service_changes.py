@@ -1,4 +1,6 @@
-"""`serve` on Topograph's own models, and with changes allowed on a real API server."""
+"""`serve` on models of a cluster, Topograph's own among them, and with changes allowed on a real API server."""
+
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,23 +13,24 @@ from tests.support.server import named, serving
 from topoform.model.hostlist import expand
 
 NFD = "/apis/nfd.k8s-sigs.io/v1alpha1/namespaces/node-feature-discovery"
-NODES = {"i-I21": "a", "i-I22": "b", "i-I34": "c", "i-I35": "gone"}
-SMALL = named("test", modelFileName="small-tree.yaml")
+NODES = {"i-w1": "a", "i-w2": "b", "i-e1": "c", "i-e2": "gone"}
+MODELS = Path(__file__).with_name("models")
+SMALL = named("test", modelFileName="two-racks.yaml")
 
 
 @pytest.fixture
 def server(kube, tmp_path):
     kube.add_nodes([node("a", {"fabric.topograph.run/tier-7": "old", "rack": "own"}), node("b"), node("c")])
-    with serving(
-        tmp_path, "--models", sample("topograph-models"), "--allow-kubernetes", "--kubeconfig", kube.kubeconfig
-    ) as started:
+    with serving(tmp_path, "--models", MODELS, "--allow-kubernetes", "--kubeconfig", kube.kubeconfig) as started:
         yield started
 
 
-def test_every_model_gives_its_groups(tmp_path):
-    models = sorted(sample("topograph-models").iterdir())
-    assert len(models) == 6
-    with serving(tmp_path, "--models", sample("topograph-models")) as server:
+@pytest.mark.parametrize(("origin", "count"), [("ours", 1), ("topograph", 6)])
+def test_every_model_gives_its_groups(tmp_path, origin, count):
+    folder = MODELS if origin == "ours" else sample("topograph-models")
+    models = sorted(folder.iterdir())
+    assert len(models) == count
+    with serving(tmp_path, "--models", folder) as server:
         for model in models:
             leaves = {}
             for block in yaml.safe_load(model.read_text())["blocks"]:
@@ -44,11 +47,11 @@ def test_every_model_gives_its_groups(tmp_path):
 
 def test_k8s_labels_the_nodes_and_creates_none(kube, server):
     assert server.ask(SMALL, named("k8s", acceleratorDomainSourceLabel="rack"), NODES).text == "OK\n"
-    labels = {name: one["metadata"]["labels"] for name, one in kube.nodes().items()}
+    labels = {name: found["metadata"]["labels"] for name, found in kube.nodes().items()}
     assert {
         name: (own["fabric.topograph.run/tier-0"], own.get("accelerator.topograph.run/domain"))
         for name, own in labels.items()
-    } == {"a": ("S2", None), "b": ("S2", "nvl2"), "c": ("S3", "nvl3")}
+    } == {"a": ("leaf1", None), "b": ("leaf1", "west"), "c": ("leaf2", "east")}
     assert "fabric.topograph.run/tier-7" not in labels["a"]
 
 
@@ -80,17 +83,17 @@ def test_slinky_updates_its_key_of_the_config_map_under_the_pods_names(kube, ser
     data = kube.call("GET", "/api/v1/namespaces/slurm/configmaps/conf")["data"]
     assert (data["gres.conf"], data["topology.conf"].splitlines()[2:4]) == (
         "mine",
-        ["SwitchName=S2 Nodes=gpu-0", "SwitchName=S3 Nodes=gpu-1"],
+        ["SwitchName=leaf1 Nodes=gpu-0", "SwitchName=leaf2 Nodes=gpu-1"],
     )
-    assert kube.nodes()["c"]["metadata"]["annotations"] == {"topology.slinky.slurm.net/spec": "default:S1:S3"}
+    assert kube.nodes()["c"]["metadata"]["annotations"] == {"topology.slinky.slurm.net/spec": "default:spine:leaf2"}
     (folder := tmp_path / "read-only").mkdir()
-    with serving(folder, "--models", sample("topograph-models"), "--kubeconfig", kube.kubeconfig) as reader:
-        assert "SwitchName=S3 Nodes=gpu-1" in reader.ask(SMALL, named("slinky", **params), NODES).text
+    with serving(folder, "--models", MODELS, "--kubeconfig", kube.kubeconfig) as reader:
+        assert "SwitchName=leaf2 Nodes=gpu-1" in reader.ask(SMALL, named("slinky", **params), NODES).text
 
 
 def test_nfd_publishes_features_and_groups_and_cleans_up(kube, server):
     assert server.ask(SMALL, named("nfd"), NODES).text == "OK nodeFeatures=3 nodeFeatureGroups=5\n"
-    assert server.ask(SMALL, named("nfd"), {"i-I21": "a"}).status_code == 200
+    assert server.ask(SMALL, named("nfd"), {"i-w1": "a"}).status_code == 200
     assert [len(kube.call("GET", f"{NFD}/{plural}")["items"]) for plural in ("nodefeatures", "nodefeaturegroups")] == [
         1,
         3,
@@ -104,7 +107,7 @@ def test_a_cloud_request_without_nodes_takes_instances_and_regions_from_the_clus
         flags = ("--allow-kubernetes", "--kubeconfig", kube.kubeconfig)
         with serving(tmp_path, *flags, sources={"aws": {"endpoint": fake.url}}) as server:
             assert server.ask({"name": "aws", "creds": fake.credentials()}, named("k8s")).text == "OK\n"
-    assert [one["metadata"]["labels"]["fabric.topograph.run/tier-0"] for one in kube.nodes().values()] == [
+    assert [found["metadata"]["labels"]["fabric.topograph.run/tier-0"] for found in kube.nodes().values()] == [
         path_of(n)[-1] for n in range(2)
     ]
 

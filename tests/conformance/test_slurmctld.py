@@ -8,6 +8,7 @@ import yaml
 from hypothesis import given, settings
 
 from tests.formats.test_formats import HOSTS
+from tests.support.fabric import Fabric
 from tests.support.outside import ROOT, program, run, sample
 from tests.support.repo import Repo, racks, table
 from tests.support.slurmctld import Slurm, needs, release, slurm_on
@@ -33,14 +34,20 @@ def test_scontrol_expands_our_hostlists_to_their_input(tmp_path_factory, names):
     assert sorted(slurm.command("scontrol", "show", "hostnames", fold(names)).stdout.split()) == sorted(set(names))
 
 
-def test_selenes_jobs_stay_in_a_leaf_or_a_pod(repo):
-    repo.run("init", "c", "--from", sample("ibnetdiscover/selene-compute-2021.txt"), "--include", "luna-*")
+@pytest.mark.parametrize(
+    ("origin", "leaf", "most_of_a_pod", "total"), [("generated", 6, 15, 36), ("captured", 20, 130, 458)]
+)
+def test_jobs_stay_in_a_leaf_or_a_pod(repo, origin, leaf, most_of_a_pod, total):
+    if origin == "captured":
+        repo.run("init", "c", "--from", sample("ibnetdiscover/selene-compute-2021.txt"), "--include", "luna-*")
+    else:
+        repo.start(infiniband=Fabric.fat_tree(pods=2, units=3, hosts=6).dump())
     with slurm_on(repo.generate(slurm=tree())) as slurm:
-        assert slurm.place("-N20", "--switches=1") in map(set, repo.groups())
-        assert slurm.place("-N21", "--switches=1") is None
-        placed = slurm.place("-N130")
+        assert slurm.place(f"-N{leaf}", "--switches=1") in map(set, repo.groups())
+        assert slurm.place(f"-N{leaf + 1}", "--switches=1") is None
+        placed = slurm.place(f"-N{most_of_a_pod}")
         assert any(placed <= set(pod) for pod in repo.groups(1))
-        assert len(slurm.place("-N458")) == 458
+        assert len(slurm.place(f"-N{total}")) == total
         assert not COMPLAINTS.search(slurm.log.read_text())
 
 

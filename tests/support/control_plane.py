@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import httpx
 import yaml
 
+from tests.support.crds import stand_ins, upstream_folders
 from tests.support.fakes.server import private_pem
 from tests.support.outside import free_port, program, run, running, shared, wait_for
 
@@ -104,8 +105,12 @@ class ControlPlane:
             self.call("DELETE", path)
 
     def install(self, *folders):
-        for folder in folders:
-            self.kubectl("apply", "--server-side", "--force-conflicts", "-f", shared(f"crds/{folder}"))
+        """Installs these folders of upstream CRDs or, with none, the stand-ins."""
+        if folders:
+            files = [f"--filename={shared(f'crds/{folder}')}" for folder in folders]
+            self.kubectl("apply", "--server-side", "--force-conflicts", *files)
+        else:
+            self.apply(stand_ins())
         self.kubectl("wait", "--for=condition=Established", "--timeout=120s", "crd", "--all")
 
     def is_ready(self):
@@ -115,7 +120,6 @@ class ControlPlane:
 
 @contextmanager
 def control_plane(folder):
-    crds = [path.name for path in sorted(shared("crds").iterdir()) if path.is_dir() and path.name != "kueue-v0.16.1"]
     cert, key = folder / "apiserver.crt", folder / "accounts.key"
     key.write_text(private_pem())
     token = secrets.token_hex(16)
@@ -157,6 +161,6 @@ def control_plane(folder):
         cluster = ControlPlane(folder, f"https://127.0.0.1:{port}", cert, token)
         wait_for(cluster.is_ready, "kube-apiserver")
         start("kube-scheduler", {"kubeconfig": cluster.kubeconfig, "leader-elect": "false", "secure-port": 0})
-        cluster.install(*crds)
+        cluster.install(*upstream_folders())
         cluster.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}} for name in NAMESPACES])
         yield cluster

@@ -1,0 +1,52 @@
+"""The custom resources of the test cluster.
+
+Upstream's definitions are other people's files, so they come from the shared folder. Without it, stand-ins let the API
+server store the same kinds. A stand-in checks an object's name, labels and namespace, and none of its own fields.
+"""
+
+from tests.support.outside import SHARED
+
+NAMESPACED = {
+    "argoproj.io/v1alpha1": ["Application"],
+    "disaggregatedset.x-k8s.io/v1": ["DisaggregatedSet"],
+    "helm.toolkit.fluxcd.io/v2": ["HelmRelease"],
+    "kueue.x-k8s.io/v1beta2": ["LocalQueue"],
+    "kustomize.toolkit.fluxcd.io/v1": ["Kustomization"],
+    "nfd.k8s-sigs.io/v1alpha1": ["NodeFeature", "NodeFeatureGroup"],
+    "resource.nvidia.com/v1beta1": ["ComputeDomain"],
+    "source.toolkit.fluxcd.io/v1": ["GitRepository", "HelmRepository", "OCIRepository"],
+}
+CLUSTER_WIDE = {
+    "kueue.x-k8s.io/v1beta2": ["ClusterQueue", "ResourceFlavor", "Topology"],
+    "nfd.k8s-sigs.io/v1alpha1": ["NodeFeatureRule"],
+}
+OLDER_KUEUE = "kueue-v0.16.1"  # installed by the one test that needs it
+
+
+def upstream_folders():
+    return [path.name for path in sorted(SHARED.glob("crds/*/")) if path.name != OLDER_KUEUE]
+
+
+def stand_ins():
+    definitions = []
+    for scope, table in (("Namespaced", NAMESPACED), ("Cluster", CLUSTER_WIDE)):
+        for api_version, kinds in table.items():
+            definitions += [_stand_in(api_version, kind, scope) for kind in kinds]
+    return definitions
+
+
+def _stand_in(api_version, kind, scope):
+    group, version = api_version.split("/")
+    plural = kind.lower().removesuffix("y") + ("ies" if kind.endswith("y") else "s")
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": scope,
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+        },
+    }
