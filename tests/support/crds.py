@@ -20,11 +20,21 @@ CLUSTER_WIDE = {
     "kueue.x-k8s.io/v1beta2": ["ClusterQueue", "ResourceFlavor", "Topology"],
     "nfd.k8s-sigs.io/v1alpha1": ["NodeFeatureRule"],
 }
-OLDER_KUEUE = "kueue-v0.16.1"  # installed by the one test that needs it
+# Folders of shared/crds. They are named, since it also holds releases whose definitions conflict with each other.
+UPSTREAM = [
+    "argo-cd-v3.5.1",
+    "dra-driver-nvidia-gpu-v0.4.1",
+    "flux-helm-controller-v1.6.3",
+    "flux-kustomize-controller-v1.9.4",
+    "flux-source-controller-v1.9.1",
+    "kueue-v0.19.2",
+    "lws-v0.10.0",
+    "nfd-v0.19.0",
+]
 
 
 def upstream_folders():
-    return [path.name for path in sorted(SHARED.glob("crds/*/")) if path.name != OLDER_KUEUE]
+    return UPSTREAM if (SHARED / "crds").exists() else []
 
 
 def stand_ins():
