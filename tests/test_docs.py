@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.docs import blocks, follow, follow_readme
+from tests.support.docs import blocks, examples, follow, follow_readme, replay
 from tests.support.fabric import Fabric
 from tests.support.outside import ROOT
 from tests.support.repo import racks
+from tests.support.server import serving
 
 PROGRAMS = Path(sys.executable).parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_readme_leads_from_a_dump_to_a_topology_conf(repo):
@@ -25,11 +26,49 @@ def test_the_walk_through_prints_what_it_shows(tmp_path):
     assert [text for text in shown if text in printed] == shown != []
 
 
-@pytest.mark.parametrize("page", ["docs/slurm.md", "docs/serving.md"])
-def test_the_inventory_examples_build(repo, page):
-    repo.start({"nodeLabels": {}}, table=re.sub("(?m)^r", "gb-r", racks(4, 4, nvlink=True)))
-    (example,) = map(yaml.safe_load, blocks(page, "yaml"))
-    assert repo.generate(**example).files(*example)
+def test_the_readmes_diff_is_real(repo):
+    before, after = Fabric.fat_tree(), Fabric.fat_tree()
+    for rail in range(4):
+        before.remove(before.switch(f"leaf-005-{rail}"))
+    after.remove(after.adapter("gpu00004 mlx5_2"))
+    repo.run("init", "prod", "--from", repo.file("fabric.txt", before.dump()), "--include", "gpu*")
+    repo.run("pin", "prod")
+    repo.generate().commit().run("snapshot", "prod", "--from", repo.file("fabric.txt", after.dump()))
+    (session,) = blocks("README.md", "console")
+    assert replay(session, repo.root, PROGRAMS) == session
+
+
+@pytest.mark.parametrize("page", ["inventory", "slurm", "kubernetes", "gitops", "limits"])
+def test_the_examples_print_what_they_show(repo, page):
+    """Each page starts from the walk-through's table, committed. A `yaml` block is cluster.yaml from there on."""
+    table = re.search(r"<<END\n(.*?)END", blocks("docs/walkthrough.md", "sh")[0], re.DOTALL)[1]
+    repo.run("init", "demo", "--from", repo.file("racks.csv", table))
+    repo.generate().commit()
+    assert blocks(f"docs/{page}.md", "console")
+    for language, text in examples(f"docs/{page}.md"):
+        if language == "yaml":
+            sources = "" if text.startswith("sources:") else "sources: {table: {provider: table}}\n"
+            repo.file("inventory/demo/cluster.yaml", sources + text)
+            repo.generate()
+        else:
+            assert replay(text, repo.root, PROGRAMS) == text
+
+
+def test_the_server_answers_as_shown(tmp_path):
+    (request,) = map(json.loads, blocks("docs/topograph.md", "json"))
+    with serving(tmp_path) as server:
+        assert [server.ask(**request).text] == blocks("docs/topograph.md", "text")
+
+
+def test_the_finding_among_the_concepts_is_the_examples():
+    (message,) = blocks("docs/concepts.md", "text")
+    assert message.strip() in (ROOT / "output/superpod/README.md").read_text()
+
+
+def test_the_serving_example_builds(repo):
+    repo.start({"nodeLabels": {}}, table=racks(4, 4, nvlink=True))
+    (example,) = map(yaml.safe_load, blocks("docs/serving.md", "yaml"))
+    assert repo.generate(**example).files("serving")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

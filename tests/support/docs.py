@@ -18,11 +18,28 @@ def blocks(page, language):
 
 def follow(page, folder, *programs):
     """What the page's shell blocks print, with these folders first on PATH."""
-    env = GIT | {"PATH": os.pathsep.join([*map(str, programs), os.environ["PATH"]])}
-    return run("sh", "-ec", "".join(blocks(page, "sh")), cwd=folder, env=env).stdout
+    return run("sh", "-ec", "".join(blocks(page, "sh")), cwd=folder, env=_environment(programs)).stdout
 
 
 def follow_readme(repo, programs, dump):
     repo.file("bin/sudo", f"#!/bin/sh\ncat {repo.file('dump', dump)}\n").chmod(0o755)
     (repo.root / "empty").mkdir()
     return follow("README.md", repo.root / "empty", repo.root / "bin", programs)
+
+
+def examples(page):
+    """The page's `yaml` and `console` blocks, in order, each with its language."""
+    return re.findall(r"```(yaml|console)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def replay(session, folder, *programs):
+    """A `console` block as it reads when its commands, the lines that start with `$`, are run now."""
+    text = ""
+    for command in re.findall(r"(?m)^\$ (.*)", session):
+        printed = run("sh", "-c", f"exec 2>&1; {command}", cwd=folder, env=_environment(programs), check=False).stdout
+        text += f"$ {command}\n{printed}"
+    return text
+
+
+def _environment(programs):
+    return GIT | {"PATH": os.pathsep.join([*map(str, programs), os.environ["PATH"]])}
