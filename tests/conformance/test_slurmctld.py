@@ -7,7 +7,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 
-from tests.formats.test_formats import HOSTS
+from tests.model.test_hostlist import HOSTS
 from tests.support.fabric import Fabric
 from tests.support.outside import ROOT, program, run, sample
 from tests.support.repo import Repo, racks, table
