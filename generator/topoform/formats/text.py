@@ -27,10 +27,11 @@ def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
             if not sys.stdin:
                 raise OSError(errno.EBADF, "it is closed")
             return _read_at_most(sys.stdin.buffer, name, limit)
-        if Path(path).stat().st_size > limit:
+        size = Path(path).stat().st_size
+        if size > limit:
             raise _too_large(name, limit)
         with Path(path).open("rb") as file:
-            return _read_at_most(file, name, limit)
+            return _read_at_most(file, name, limit, size)
     except OSError as error:
         raise bad_input(f"cannot be read: {error.strerror}", "check the path and its permissions", file=name) from None
 
@@ -67,14 +68,16 @@ def _unzip(data: bytes, name: str, limit: int) -> bytes:
         raise bad_input("the gzip data is damaged or cut short", "copy the file again", file=name) from None
 
 
-def _read_at_most(file: IO[bytes] | io.BufferedIOBase, name: str, limit: int) -> bytes:
-    """In chunks, since `read(limit)` would reserve the whole limit, and a pipe or gzip does not tell its size."""
-    data = io.BytesIO()
+def _read_at_most(file: IO[bytes] | io.BufferedIOBase, name: str, limit: int, known_size: int = 0) -> bytes:
+    """In chunks, since `read(limit)` would reserve the whole limit. A pipe or gzip does not tell its size."""
+    chunks = [file.read(known_size)]  # a regular file in one piece, which `join` does not copy
+    size = len(chunks[0])
     while chunk := file.read(_CHUNK_BYTES):
-        data.write(chunk)
-        if data.tell() > limit:
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > limit:
             raise _too_large(name, limit)
-    return data.getvalue()
+    return b"".join(chunks)
 
 
 def _too_large(name: str, limit: int) -> InputError:
