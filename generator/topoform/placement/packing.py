@@ -29,26 +29,40 @@ def holds(capacity: Amounts, request: Amounts) -> bool:
 
 def _is_safe(kind: int, bins: Iterable[tuple[Bin, int]], demand: Demand) -> bool:
     request = demand[kind][0]
-    usable = [
-        (capacity, allowed, number)
-        for (capacity, allowed), number in bins
-        if kind in allowed and holds(capacity, request)
-    ]
-    rivals = {other for _, allowed, _ in usable for other in allowed}
-    others = {other: (demand[other][0], demand[other][1] - (other == kind)) for other in sorted(rivals)}
-    for price in (lambda amounts: amounts[0], lambda amounts: 1):
-        priced = {other: (amounts, number, price(amounts)) for other, (amounts, number) in others.items()}
+    usable = []
+    rivals: set[int] = set()
+    for (capacity, admitted), nodes in bins:
+        if kind in admitted and holds(capacity, request):
+            usable.append((capacity, admitted, nodes))
+            rivals |= admitted
+    for price in (_price_by_gpus, _flat_price):
+        priced = {}
+        for rival in rivals:
+            amounts, number = demand[rival]
+            priced[rival] = (amounts, number - 1 if rival == kind else number, price(amounts))
         worth = sum(number * each for _, number, each in priced.values())
-        cost = sum(
-            number * _cost_to_spoil(capacity, request, [priced[o] for o in sorted(allowed)])
-            for capacity, allowed, number in usable
-        )
+        cost: float = 0
+        for capacity, admitted, nodes in usable:
+            cost += nodes * _cost_to_spoil(capacity, request, [priced[rival] for rival in sorted(admitted)])
         if cost > worth:
             return True
     return False
 
 
+def _price_by_gpus(request: Amounts) -> float:
+    return request[0]
+
+
+def _flat_price(request: Amounts) -> float:
+    return 1
+
+
 def _cost_to_spoil(capacity: Amounts, request: Amounts, pods: Sequence[tuple[Amounts, int, float]]) -> float:
+    """The lowest price of pods that fit on a node together and leave no room for `request`, or infinity.
+
+    It is a knapsack: for one kind of pod after another, try each number of them that still fits.
+    """
+
     @cache
     def cheapest(room: Amounts, index: int) -> float:
         if not holds(room, request):

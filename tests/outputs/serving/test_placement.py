@@ -1,14 +1,10 @@
 """The proof of fit, fences and pins."""
 
-from functools import cache
 from random import Random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.support.repo import entry, node, node_list, racks, table, templates
-from topoform.placement.packing import always_fits
 
 LEAF = "fabric.topograph.run/tier-0"
 ONE = {"replicas": 1, "nodes": 1, "gpus": 8}
@@ -172,32 +168,6 @@ def test_the_readme_says_what_room_is_left(repo):
     assert "| any | r0 | 6 | 48 | 16 | 2 |\n| any | r1 | 4 | 32 | 0 | 0 |" in text
     assert "Estimate" in text
     assert "2.68 GB, which takes at least 6.7 ms over 8 links" in text
-
-
-AMOUNTS = st.tuples(st.integers(1, 4), st.integers(0, 3))
-
-
-@given(
-    st.lists(st.tuples(st.integers(1, 8), st.integers(1, 6)), min_size=1, max_size=4),
-    st.lists(st.tuples(AMOUNTS, st.integers(1, 3)), min_size=1, max_size=3),
-)
-def test_what_the_proof_accepts_survives_every_order_and_choice_of_node(nodes, pods):
-    @cache
-    def never_stuck(rooms, left):
-        for kind, ((request, _), number) in enumerate(zip(pods, left, strict=True)):
-            places = [i for i, room in enumerate(rooms) if room[0] >= request[0] and room[1] >= request[1]]
-            if number and not places:
-                return False
-            for i in places if number else ():
-                after = (*rooms[:i], (rooms[i][0] - request[0], rooms[i][1] - request[1]), *rooms[i + 1 :])
-                if not never_stuck(tuple(sorted(after)), (*left[:kind], number - 1, *left[kind + 1 :])):
-                    return False
-        return True
-
-    kinds = frozenset(range(len(pods)))
-    proved = always_fits(frozenset(((room, kinds), nodes.count(room)) for room in nodes), tuple(pods), kinds)
-    true = never_stuck(tuple(nodes), tuple(number for _, number in pods))
-    assert proved == true if len({request for request, _ in pods}) == 1 else proved <= true
 
 
 def test_after_pin_entries_keep_their_racks_when_a_larger_one_comes(repo):

@@ -10,17 +10,20 @@ from topoform.model.codes import Code
 from topoform.model.errors import Problem, Problems
 from topoform.model.finding import Finding
 from topoform.model.quantity import format_quantity, parse_quantity
-from topoform.outputs.kueue.decide import KueuePlan
+from topoform.outputs.kueue.decide import Flavor, KueuePlan
 from topoform.outputs.plan import Plan
-from topoform.outputs.serving.allocate import Allocation, allocate
-from topoform.outputs.serving.board import Claim
+from topoform.outputs.serving.defaults import read_workload
 from topoform.outputs.serving.engine_rules import engine_findings, engine_problems
-from topoform.outputs.serving.options import Option, Options
+from topoform.outputs.serving.layout import Layout, Layouts
 from topoform.outputs.serving.report import allocation_findings, shortfall
 from topoform.outputs.serving.set_rules import set_findings, set_problems
 from topoform.outputs.serving.settings import Serving
 from topoform.outputs.serving.site import Site, read_site
-from topoform.outputs.serving.workload import Workload, read_workload
+from topoform.outputs.serving.workload import Workload
+from topoform.placement.allocate import allocate
+from topoform.placement.pods import MILLI
+from topoform.placement.reservations import Reservation
+from topoform.placement.reserve import Allocation
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,21 @@ class SetPlan:
     name: str
     slices: int
     domains: Sequence[str]
-    claims: Sequence[Claim]
+    reservations: Sequence[Reservation]
 
     @property
     def label(self) -> str:
         return f"topoform/serving.{self.name}"
 
+    @property
+    def nodes(self) -> list[str]:
+        return [name for reservation in self.reservations for name in reservation.nodes]
+
 
 @dataclass(frozen=True)
 class ServingPlan:
     workload: Workload
-    option: Option
+    layout: Layout
     sets: Sequence[SetPlan]
     findings: Sequence[Finding]
     avoid: Mapping[str, str]
@@ -48,55 +55,64 @@ class ServingPlan:
 
     def marks(self) -> dict[str, dict[str, str]]:
         """The fence labels to deliver: for each key, the value of each Node."""
-        fenced = self.sets if self.workload.fence == "label" else ()
-        return {one.label: {name: "true" for claim in one.claims for name in claim.nodes} for one in fenced}
+        if self.workload.fence != "label":
+            return {}
+        return {planned.label: dict.fromkeys(planned.nodes, "true") for planned in self.sets}
 
 
 def decide(section: Mapping[str, Serving], plan: Plan) -> list[ServingPlan]:
     site = read_site(plan)
     workloads = [read_workload(name, section[name], site) for name in sorted(section)]
     problems = Problems(_clashes(workloads))
-    entries = []
+    entries: dict[str, Layouts] = {}
     for workload in workloads:
         faults = [*set_problems(workload, site), *engine_problems(workload)]
         problems.found += faults
         with problems.caught():
-            options = Options(workload, site)
-            next(iter(options))  # so that a fault of the transport is reported with the others
-            entries += [] if faults else [options]
-    plans = [_plan(allocation, site, problems) for allocation in allocate(entries)] if entries else []
+            layouts = Layouts(workload, site)
+            layouts.at(layouts.levels[0])  # so that a fault of the transport is reported with the others
+            if not faults:
+                entries[workload.name] = layouts
+    plans = []
+    for allocation in allocate([layouts.request() for layouts in entries.values()]):
+        layouts = entries[allocation.request.workload.name]
+        plans.append(_plan(layouts, allocation, site, problems))
     problems.found += _over_quota(plans, site.kueue) if site.kueue else ()
     problems.check()
     return plans
 
 
-def _plan(allocation: Allocation, site: Site, problems: Problems) -> ServingPlan:
-    workload = allocation.option.workload
-    findings = [*set_findings(workload), *engine_findings(workload), *allocation_findings(allocation)]
+def _plan(layouts: Layouts, allocation: Allocation, site: Site, problems: Problems) -> ServingPlan:
+    workload, layout = layouts.workload, layouts.at(allocation.candidate.level)
+    findings = [*set_findings(workload), *engine_findings(workload), *allocation_findings(layout, allocation)]
     if not allocation.fits:
-        problem = shortfall(allocation)
+        problem = shortfall(layouts, allocation)
         if workload.config.placement.on_shortfall == "error":
             problems.found.append(problem)
         findings.append(
             Finding(Code.SHORTFALL, problem.message.replace("\n  ", "; "), hint=problem.hint.rpartition("; `")[0])
         )
-    return ServingPlan(workload, allocation.option, list(_sets(allocation)), findings, site.avoid)
+    return ServingPlan(workload, layout, list(_sets(workload, allocation.reservations)), findings, site.avoid)
 
 
-def _sets(allocation: Allocation) -> Iterator[SetPlan]:
-    workload, claims = allocation.option.workload, allocation.claims
-    if workload.set_a_slice:
-        pinned, by_domain = workload.config.placement.domains, {claim.domain: claim for claim in claims}
-        claims = [*map(by_domain.__getitem__, pinned), *(claim for claim in claims if claim.domain not in pinned)]
+def _sets(workload: Workload, reservations: Sequence[Reservation]) -> Iterator[SetPlan]:
+    if workload.set_per_slice:
+        pinned = workload.config.placement.domains
+        by_domain = {reservation.domain: reservation for reservation in reservations}
+        chosen = [reservation for reservation in reservations if reservation.domain not in pinned]
+        reservations = [*(by_domain[domain] for domain in pinned), *chosen]
         for index, name in enumerate(workload.set_names):
-            own = claims[index : index + 1]
-            yield SetPlan(name, 1, [claim.domain for claim in own], own)
+            own = reservations[index : index + 1]
+            yield SetPlan(name, 1, [reservation.domain for reservation in own], own)
     else:
-        claims = sorted(claims, key=lambda claim: claim.domain)
+        reservations = sorted(reservations, key=lambda reservation: reservation.domain)
         # A template that names a pinned domain keeps naming it in a shortfall, or every server would restart.
-        allowed = [claim for claim in claims if claim.holds or workload.fence != "label"]
+        allowed = [reservation for reservation in reservations if reservation.holds or workload.fence != "label"]
         yield SetPlan(
-            workload.name, workload.config.slices, [claim.domain for claim in allowed if claim.domain], allowed
+            workload.name,
+            workload.config.slices,
+            [reservation.domain for reservation in allowed if reservation.domain],
+            allowed,
         )
 
 
@@ -110,14 +126,21 @@ def _clashes(workloads: Sequence[Workload]) -> Iterator[Problem]:
 def _over_quota(plans: Sequence[ServingPlan], kueue: KueuePlan) -> Iterator[Problem]:
     queued = [plan for plan in plans if plan.workload.queue == kueue.config.queue]
     for flavor in kueue.flavors if kueue.config.quota else ():
-        needed: Counter[str] = Counter()
-        for plan in queued:
-            for claim, pods in product((claim for one in plan.sets for claim in one.claims), plan.option.pods):
-                if any(name in flavor.nodes and name in pods.hosts for name in claim.nodes):
-                    needed.update({name: amount * pods.count for name, amount in pods.request.items()})
+        needed = _needed_of(flavor, queued)
         for name, quota in kueue.quota(flavor, ()).items():
-            if name in kueue.config.quota and (amount := Fraction(needed[name], 1000)) > parse_quantity(quota):
+            if name in kueue.config.quota and (amount := Fraction(needed[name], MILLI)) > parse_quantity(quota):
                 message = (
                     f"serving needs {format_quantity(amount, name)} of {name}, and {flavor.name} has a quota of {quota}"
                 )
                 yield Problem(message, "raise it, or some groups will never be admitted", ("kueue", "quota", name))
+
+
+def _needed_of(flavor: Flavor, plans: Sequence[ServingPlan]) -> Counter[str]:
+    """In thousandths, for all the pods that may land on the flavor's nodes."""
+    needed: Counter[str] = Counter()
+    for plan in plans:
+        reservations = [reservation for planned in plan.sets for reservation in planned.reservations]
+        for reservation, pods in product(reservations, plan.layout.candidate.pod_sets):
+            if any(name in flavor.nodes and name in pods.hosts for name in reservation.nodes):
+                needed.update({name: amount * pods.count for name, amount in pods.request.items()})
+    return needed

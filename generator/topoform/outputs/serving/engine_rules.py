@@ -1,10 +1,11 @@
-"""What vLLM or SGLang would refuse at start-up, or in the handshake between prefill and decode."""
+"""What any engine would refuse at start-up, or in the handshake between prefill and decode."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from topoform.model.codes import Code
 from topoform.model.errors import Key, Problem
 from topoform.model.finding import Finding
+from topoform.outputs.serving.engines import engine_of
 from topoform.outputs.serving.workload import RoleSpec, Workload
 
 _FROM_NODES = "it follows from the role's `nodes`"
@@ -41,47 +42,25 @@ _ROUTERS_OWN = {
         "--service-discovery-port",
     ),
 }
-_SAME_ON_BOTH = {
-    "vllm": ("--dtype", "--kv-cache-dtype", "--attention-backend", "--speculative-config"),
-    "sglang": ("--page-size", "--kv-cache-dtype", "--disaggregation-transfer-backend"),
-}
-_ADVERTISED = {"vllm": "VLLM_NIXL_SIDE_CHANNEL_HOST", "sglang": "SGLANG_HOST_IP"}
 
 
 def engine_problems(workload: Workload) -> Iterator[Problem]:
+    engine = engine_of(workload)
     prefill, decode = workload.roles
     for role in workload.roles:
         yield from _parallelism(workload, role)
-        yield from _arguments(workload, role)
+        yield from _clashing(role.args, _OURS, workload.args_key(role))
         yield from _environment(workload, role)
+        yield from engine.role_problems(workload, role)
     yield from _clashing(workload.config.router.args, _ROUTERS_OWN, workload.key("router", "args"))
-    for flag in _SAME_ON_BOTH[workload.config.engine]:
+    for flag in engine.same_on_both_roles:
         if prefill.flag(flag) != decode.flag(flag):
             yield Problem(
                 f"prefill and decode differ in {flag}, which fails the KV transfer",
                 "set it in the entry's `args`",
                 workload.key(),
             )
-    small, large = sorted(role.tensor_parallel for role in workload.roles)
-    stages = decode.config.pipeline_parallel
-    if workload.config.engine == "vllm":
-        if large % small:
-            message = (
-                f"the roles' tensor parallel sizes are {small} and {large}, and vLLM needs one to divide the other"
-            )
-            yield Problem(message, "change a role's gpus or tensorParallel", workload.key())
-        if stages > 1:
-            yield Problem(
-                "vLLM refuses pipeline parallelism on decode",
-                "use tensorParallel",
-                workload.key("decode", "pipelineParallel"),
-            )
-    elif stages not in (1, prefill.config.pipeline_parallel):
-        yield Problem(
-            "SGLang needs decode's pipelineParallel to be 1 or prefill's",
-            "change one",
-            workload.key("decode", "pipelineParallel"),
-        )
+    yield from engine.transfer_problems(workload)
 
 
 def engine_findings(workload: Workload) -> Iterator[Finding]:
@@ -92,9 +71,7 @@ def engine_findings(workload: Workload) -> Iterator[Finding]:
             "KV transfer fails unless the engine's version is the same"
         )
         yield Finding(Code.IMAGES_DIFFER, message)
-    if workload.config.engine == "sglang" and prefill.tensor_parallel != decode.tensor_parallel:
-        message = f"{workload.name}: unequal tensor parallel sizes slow SGLang's KV transfer, except for MLA models"
-        yield Finding(Code.UNEQUAL_TP, message, severity="note")
+    yield from engine_of(workload).findings(workload)
 
 
 def _parallelism(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
@@ -109,24 +86,6 @@ def _parallelism(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
             "change gpus or tensorParallel",
             key,
         )
-    if workload.config.engine == "vllm":
-        if config.attention_data_parallel > 1:
-            yield Problem("attentionDataParallel is SGLang's", "for vLLM use dataParallel with expertParallel", key)
-    elif config.data_parallel > 1 and (config.nodes > 1 or config.attention_data_parallel > 1):
-        yield Problem("SGLang's dataParallel needs one node and no attentionDataParallel", "use more replicas", key)
-    elif tensor % config.attention_data_parallel:
-        yield Problem(
-            f"attentionDataParallel does not divide the tensor parallel size {tensor}", "choose a divisor", key
-        )
-
-
-def _arguments(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
-    key = _where(workload, role, "args", bool(role.config.args))
-    yield from _clashing(role.args, _OURS, key)
-    if workload.config.engine == "sglang" and workload.major >= 1 and role.flag("--disable-cuda-graph") is not None:
-        yield Problem("SGLang 1.0 removed --disable-cuda-graph", "remove it, or set an older `version`", key)
-    if role.config.nodes > 1 and role.flag("--data-parallel-backend") == "ray":
-        yield Problem("vLLM refuses the Ray data-parallel backend on several nodes", "remove the flag", key)
 
 
 def _clashing(args: Sequence[str], ours: Mapping[str, Sequence[str]], key: Key) -> Iterator[Problem]:
@@ -140,9 +99,9 @@ def _clashing(args: Sequence[str], ours: Mapping[str, Sequence[str]], key: Key) 
 
 def _environment(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
     def problem(name: str, message: str, hint: str) -> Problem:
-        return Problem(f"{name} {message}", hint, (*_where(workload, role, "env", name in role.config.env), name))
+        return Problem(f"{name} {message}", hint, workload.env_key(role, name))
 
-    address = _ADVERTISED[workload.config.engine]
+    address = engine_of(workload).address_variable
     if isinstance(value := role.env.get(address), str) and "$(" not in value:
         yield problem(
             address,
@@ -154,19 +113,3 @@ def _environment(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
             yield problem(
                 name, "would be committed as plain text", "put it in a Secret, and name that in hfTokenSecret"
             )
-    expandable = "expandable_segments:True" in str(role.env.get("PYTORCH_CUDA_ALLOC_CONF"))
-    if (
-        workload.config.engine == "vllm"
-        and expandable
-        and role.flag("--enable-cumem-allocator") is None
-        and workload.config.transport != "nvlink"
-    ):
-        yield problem(
-            "PYTORCH_CUDA_ALLOC_CONF",
-            "has expandable segments, which NIXL refuses",
-            "add --enable-cumem-allocator to args",
-        )
-
-
-def _where(workload: Workload, role: RoleSpec, key: str, in_role: bool) -> Key:
-    return workload.key(role.name, key) if in_role else workload.key(key)

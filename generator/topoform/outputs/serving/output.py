@@ -19,11 +19,11 @@ def _offers(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[object]:
     for entry in entries:
         for key, by_node in entry.marks().items():
             yield NodeLabel(key, by_node)
-        resources = frozenset(name for pods in entry.option.pods for name in pods.request)
+        resources = frozenset(name for pods in entry.layout.candidate.pod_sets for name in pods.request)
         yield PodDemand(entry.workload.config.namespace, entry.workload.queue, resources)
         for planned in entry.sets:
-            names = [name for claim in planned.claims if claim.holds for name in claim.nodes]
-            yield Area(planned.name, [entry.option.nodes[name] for name in names])
+            names = [name for reservation in planned.reservations if reservation.holds for name in reservation.nodes]
+            yield Area(planned.name, [entry.layout.candidate.nodes[name] for name in names])
 
 
 def _findings(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[Finding]:

@@ -14,12 +14,12 @@ def pins(entries: Sequence[ServingPlan]) -> Iterator[tuple[Key, Any]]:
 
 
 def _choices(entry: ServingPlan, alone: bool) -> Iterator[tuple[tuple[str, ...], Any]]:
-    workload, config, transport = entry.workload, entry.workload.config, entry.option.transport
+    workload, config, transport = entry.workload, entry.workload.config, entry.layout.transport
     if config.placement.level == "auto":
-        yield ("placement", "level"), entry.option.level.name
+        yield ("placement", "level"), entry.layout.level.name
     # A native label fence can follow the racks without touching the template, unless another entry could take them.
-    follows = workload.fence == "none" or (workload.fence == "label" and alone and not workload.set_a_slice)
-    domains = [domain for one in entry.sets for domain in one.domains]
+    follows = workload.fence == "none" or (workload.fence == "label" and alone and not workload.set_per_slice)
+    domains = [domain for planned in entry.sets for domain in planned.domains]
     if not follows and len(domains) > len(config.placement.domains):
         yield ("placement", "domains"), domains
     if config.transport == "auto":  # writing tcp itself would silence its warning

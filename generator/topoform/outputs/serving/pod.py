@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from topoform.outputs.objects import Object, present
-from topoform.outputs.serving.commands import PORTS, Launch
 from topoform.outputs.serving.decide import ServingPlan, SetPlan
+from topoform.outputs.serving.engines import engine_of
+from topoform.outputs.serving.engines.base import Launch
 from topoform.outputs.serving.workload import RoleSpec
 from topoform.placement.taints import Toleration
 
@@ -14,8 +15,8 @@ _CLAIM = "compute-domain"
 _PROBE_PERIOD = 10
 
 
-def pod_template(entry: ServingPlan, one: SetPlan, role: RoleSpec, launch: Launch, headless: bool) -> Object:
-    nvlink = entry.option.transport.kind == "nvlink"
+def pod_template(entry: ServingPlan, planned: SetPlan, role: RoleSpec, launch: Launch, headless: bool) -> Object:
+    nvlink = entry.layout.transport.kind == "nvlink"
     own_shm = any(mount["mountPath"] == "/dev/shm" for mount in role.mounts)
     shm = {"name": "topoform-shm", "emptyDir": {"medium": "Memory", "sizeLimit": entry.workload.config.shared_memory}}
     container = _container(entry, role, launch, headless)
@@ -23,10 +24,10 @@ def pod_template(entry: ServingPlan, one: SetPlan, role: RoleSpec, launch: Launc
     spec = {
         "enableServiceLinks": False,  # a Service named vllm would set VLLM_PORT to a URL
         "automountServiceAccountToken": False,
-        "nodeSelector": dict(role.selector) | _pin(entry, one),
-        "affinity": _affinity(entry, one),
+        "nodeSelector": dict(role.selector) | _pin(entry, planned),
+        "affinity": _affinity(entry, planned),
         "tolerations": tolerations(role.tolerations),
-        "resourceClaims": [{"name": _CLAIM, "resourceClaimTemplateName": channel_name(one)}] if nvlink else None,
+        "resourceClaims": [{"name": _CLAIM, "resourceClaimTemplateName": channel_name(planned)}] if nvlink else None,
         "containers": [container],
         "volumes": [*role.volumes, *([] if own_shm else [shm])],
     }
@@ -36,8 +37,8 @@ def pod_template(entry: ServingPlan, one: SetPlan, role: RoleSpec, launch: Launc
     }
 
 
-def channel_name(one: SetPlan) -> str:
-    return f"{one.name}-channel"
+def channel_name(planned: SetPlan) -> str:
+    return f"{planned.name}-channel"
 
 
 def tolerations(given: Sequence[Toleration]) -> list[Object]:
@@ -45,7 +46,7 @@ def tolerations(given: Sequence[Toleration]) -> list[Object]:
 
 
 def _container(entry: ServingPlan, role: RoleSpec, launch: Launch, headless: bool) -> Object:
-    workload, transport = entry.workload, entry.option.transport
+    workload, transport = entry.workload, entry.layout.transport
     devices = {workload.gpu: str(role.config.gpus)} | (
         {transport.resource: str(transport.devices[role.name])} if transport.resource else {}
     )
@@ -71,7 +72,7 @@ def _container(entry: ServingPlan, role: RoleSpec, launch: Launch, headless: boo
 
 def _http(entry: ServingPlan) -> Object:
     config = entry.workload.config
-    port = PORTS[config.engine]
+    port = engine_of(entry.workload).port
     # SGLang's /health may generate a token, so it can be slow under load.
     probe = {"httpGet": {"path": "/health", "port": port}, "periodSeconds": _PROBE_PERIOD, "timeoutSeconds": 30}
     return {
@@ -97,7 +98,7 @@ def _env(variables: Mapping[str, Any]) -> list[Object]:
 
 
 def _annotations(entry: ServingPlan, role: RoleSpec, launch: Launch) -> dict[str, str]:
-    workload, key, networks = entry.workload, entry.option.level.key, entry.option.transport.networks
+    workload, key, networks = entry.workload, entry.layout.level.key, entry.layout.transport.networks
     # LWS applies a new policy or queue only to objects that it makes later, so the template must change with them.
     how = f"queue {workload.queue}" if workload.queue else workload.config.placement.policy or "ExclusiveSlice"
     annotations = {"topoform/placement": f"{how} on {key}"}
@@ -114,20 +115,20 @@ def _annotations(entry: ServingPlan, role: RoleSpec, launch: Launch) -> dict[str
     return annotations
 
 
-def _pin(entry: ServingPlan, one: SetPlan) -> dict[str, str]:
+def _pin(entry: ServingPlan, planned: SetPlan) -> dict[str, str]:
     if entry.workload.fence == "label":
-        return {one.label: "true"}
-    if entry.workload.fence == "none" or (one.domains and not entry.workload.set_a_slice):
+        return {planned.label: "true"}
+    if entry.workload.fence == "none" or (planned.domains and not entry.workload.set_per_slice):
         return {}
     # In a shortfall with no domain left, the pods wait for a label that no Node has.
-    return {entry.option.level.key: one.domains[0]} if one.domains else {one.label: "true"}
+    return {entry.layout.level.key: planned.domains[0]} if planned.domains else {planned.label: "true"}
 
 
-def _affinity(entry: ServingPlan, one: SetPlan) -> Object | None:
+def _affinity(entry: ServingPlan, planned: SetPlan) -> Object | None:
     if entry.workload.fence == "label":  # the label is only on nodes that the proof counted
         return None
-    inline = entry.workload.fence == "inline" and one.domains and not entry.workload.set_a_slice
-    fence = [{"key": entry.option.level.key, "operator": "In", "values": one.domains}] if inline else []
+    inline = entry.workload.fence == "inline" and planned.domains and not entry.workload.set_per_slice
+    fence = [{"key": entry.layout.level.key, "operator": "In", "values": planned.domains}] if inline else []
     # Terms are alternatives, and a node is ours to use if it fails any one key of the selector.
     terms = [
         [*fence, {"key": key, "operator": "NotIn", "values": [value]}] for key, value in sorted(entry.avoid.items())

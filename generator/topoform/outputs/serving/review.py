@@ -40,15 +40,17 @@ def summarize(entries: Sequence[ServingPlan], plan: Plan) -> Summaries:
     found = {}
     for entry in entries:
         workload = entry.workload
-        left_out = {name for planned in entry.sets for claim in planned.claims for name in claim.left_out}
+        left_out = {
+            name for planned in entry.sets for reservation in planned.reservations for name in reservation.left_out
+        }
         found[workload.name] = EntrySummary(
             mode=workload.config.placement.mode,
             slices=workload.config.slices,
             replicas={role.name: role.config.replicas for role in workload.roles},
-            level=entry.option.level.name,
-            key=entry.option.level.key,
+            level=entry.layout.level.name,
+            key=entry.layout.level.key,
             fence=workload.fence,
-            transport=entry.option.transport.kind,
+            transport=entry.layout.transport.kind,
             sets={planned.name: tuple(planned.domains) for planned in entry.sets},
             left_to_others=tuple(sorted(left_out)),
         )

@@ -3,21 +3,17 @@
 from collections.abc import Iterator
 
 from topoform.outputs.objects import Object, manifest
-from topoform.outputs.serving.commands import PORTS
 from topoform.outputs.serving.decide import ServingPlan
+from topoform.outputs.serving.engines import engine_of
 from topoform.outputs.serving.pod import tolerations
 from topoform.outputs.serving.workload import Workload
 
 _PORT, _METRICS_PORT, _SERVICE_PORT = 30000, 29000, 8000
-_ROUTERS = {  # image, module, mode flag
-    "vllm": ("vllm/vllm-router:v0.1.17", "vllm_router.launch_router", "--vllm-pd-disaggregation"),
-    "sglang": ("lmsysorg/sgl-model-gateway:v0.3.2", "sglang_router.launch_router", "--pd-disaggregation"),
-}
 _RBAC = "rbac.authorization.k8s.io"
 
 
 def routers(entry: ServingPlan) -> Iterator[Object]:
-    slices = [(one.name, index) for one in entry.sets for index in range(one.slices)]
+    slices = [(planned.name, index) for planned in entry.sets for index in range(planned.slices)]
     for number, (set_name, index) in enumerate(slices):
         # No disaggregatedset.x-k8s.io label here: the injected affinity would count the router as part of a slice.
         labels = _labels(entry.workload) | {"topoform/slice": str(number)}
@@ -79,9 +75,9 @@ def _labels(workload: Workload) -> dict[str, str]:
 
 def _pod(workload: Workload, set_name: str, index: int) -> Object:
     config = workload.config
-    image, module, mode = _ROUTERS[config.engine]
+    engine = engine_of(workload)
     args = [
-        mode,
+        engine.router.mode_flag,
         "--host",
         "0.0.0.0",
         "--port",
@@ -92,7 +88,7 @@ def _pod(workload: Workload, set_name: str, index: int) -> Object:
         str(_METRICS_PORT),
     ]
     args += ["--policy", config.router.policy, "--service-discovery", "--service-discovery-namespace", config.namespace]
-    args += ["--service-discovery-port", str(PORTS[config.engine])]
+    args += ["--service-discovery-port", str(engine.port)]
     for role in workload.roles:
         # One item for each pair: the routers read `a=b,c=d` as a single pair.
         pairs = {"name": set_name, "slice": index, "role": role.name}
@@ -103,8 +99,8 @@ def _pod(workload: Workload, set_name: str, index: int) -> Object:
         args.append("leaderworkerset.sigs.k8s.io/worker-index=0")
     container = {
         "name": "router",
-        "image": config.router.image or image,
-        "command": ["python3", "-m", module],
+        "image": config.router.image or engine.router.image,
+        "command": list(engine.router.command),
         "args": [*args, *config.router.args],
         "ports": [
             {"name": name, "containerPort": port, "protocol": "TCP"}

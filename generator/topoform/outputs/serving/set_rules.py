@@ -44,7 +44,7 @@ def set_findings(workload: Workload) -> Iterator[Finding]:
 
 def _names(workload: Workload) -> Iterator[Problem]:
     name, suffix = workload.name, len(workload.set_names[-1]) - len(workload.name)
-    slices = 1 if workload.set_a_slice else workload.config.slices
+    slices = 1 if workload.set_per_slice else workload.config.slices
     longest = max(len(role.name) + len(str(max(role.config.replicas - 1, 0))) for role in workload.roles)
     limit = _NAME_BUDGET - len(str(slices - 1)) - longest - suffix
     if len(name) > limit:
@@ -85,13 +85,13 @@ def _fence(workload: Workload, site: Site) -> Iterator[Problem]:
         yield Problem(
             "`fence: label` needs our node labels", "add `nodeLabels: {}`, or use `fence: inline`", (*key, "fence")
         )
-    elif workload.fence == "none" and (workload.set_a_slice or domains):
+    elif workload.fence == "none" and (workload.set_per_slice or domains):
         yield Problem("with `fence: none` nothing holds a slice to its domain", "use label or inline", (*key, "fence"))
-    if "" in domains or (len(set(domains)) < len(domains) and not workload.set_a_slice):
+    if "" in domains or (len(set(domains)) < len(domains) and not workload.set_per_slice):
         yield Problem(
             "a domain is empty or listed twice", "only `mode: kueue` lets slices share a domain", (*key, "domains")
         )
-    elif workload.set_a_slice and len(domains) > slices:
+    elif workload.set_per_slice and len(domains) > slices:
         yield Problem(
             f"{len(domains)} domains are pinned for {slices} slices", "remove the last ones", (*key, "domains")
         )

@@ -1,0 +1,123 @@
+"""Gives every workload a level and domains in which all of its slices are sure to start.
+
+The search is greedy. Workloads reserve one after another: those with no choice first, then the largest slices, each in
+the largest domains. After a shortfall it tries the smallest domains, and then puts the workload that fell short in
+front. If no attempt fits all, the one that fits the most is reported. Last, the domains that are left over are shared
+out among the fences, so that a slice has somewhere else to go.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations, zip_longest
+
+from topoform.placement.reservations import Ledger
+from topoform.placement.reserve import Allocation, Request, reserve, safe_reservation, try_domain
+
+_MAX_PERMUTED = 4  # workloads
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    ledger: Ledger
+    allocations: list[Allocation]
+
+    @property
+    def short(self) -> list[Allocation]:
+        return [allocation for allocation in self.allocations if not allocation.fits]
+
+
+def allocate(requests: Sequence[Request]) -> list[Allocation]:
+    """One allocation for each request, by the name of its workload."""
+    if not requests:
+        return []
+    found = _search(requests)
+    # Which part of a domain a fence covers depends on the order of the reservations. So that writing the domains down
+    # changes nothing, we take what a search for just those domains gives.
+    while _all_fit(found) and _splits_a_domain(found):
+        again = _search([_as_pinned(allocation) for allocation in found])
+        if not _all_fit(again):
+            break
+        found = again
+        if all(_as_pinned(allocation).pinned == allocation.request.pinned for allocation in found):
+            break
+    return found
+
+
+def _all_fit(allocations: Sequence[Allocation]) -> bool:
+    return all(allocation.fits for allocation in allocations)
+
+
+def _splits_a_domain(allocations: Sequence[Allocation]) -> bool:
+    return any(reservation.left_out for allocation in allocations for reservation in allocation.reservations)
+
+
+def _as_pinned(allocation: Allocation) -> Request:
+    workload = allocation.request.workload
+    pinned = workload.pinned
+    reserved = [reservation.domain for reservation in allocation.reservations]
+    if workload.pins_each_slice:
+        pinned += tuple(domain for domain in reserved if domain not in pinned)
+    elif not pinned and workload.fence != "none":
+        pinned = tuple(sorted(reserved))
+    return Request(workload, [allocation.candidate], pinned)
+
+
+def _search(requests: Sequence[Request]) -> list[Allocation]:
+    attempts = _attempts(sorted(requests, key=_priority))
+    best = next(attempts)
+    while best.short and (attempt := next(attempts, None)):
+        if len(attempt.short) < len(best.short):
+            best = attempt
+    for allocation in best.short:
+        if allocation.request.pinned:
+            allocation.spare = _spare_domains(best.ledger, allocation)
+    _widen_fences(best)
+    return sorted(best.allocations, key=lambda allocation: allocation.request.workload.name)
+
+
+def _priority(request: Request) -> tuple[bool, bool, int, str]:
+    workload = request.workload
+    return not request.pinned, workload.fence != "none", -workload.gpus_per_slice, workload.name
+
+
+def _attempts(order: list[Request]) -> Iterator[_Attempt]:
+    """Asked for more only after a shortfall."""
+    for _ in range(len(order)):
+        yield _attempt(order, largest_first=True)
+        if len(order) == 1:
+            return
+        attempt = _attempt(order, largest_first=False)
+        yield attempt
+        failed = attempt.short[0].request
+        if failed is order[0]:
+            break
+        order = [failed, *(request for request in order if request is not failed)]
+    # Pinned workloads fitted once, perhaps in just one order.
+    if 2 < len(order) <= _MAX_PERMUTED and all(request.pinned for request in order):
+        for other_order in permutations(order):
+            yield _attempt(other_order, largest_first=True)
+
+
+def _attempt(order: Sequence[Request], largest_first: bool) -> _Attempt:
+    ledger = Ledger(shared=len(order) > 1)
+    return _Attempt(ledger, [reserve(ledger, request, largest_first) for request in order])
+
+
+def _spare_domains(ledger: Ledger, allocation: Allocation) -> list[str]:
+    candidate = allocation.candidate
+    others = [domain for domain in candidate.domains if domain not in allocation.request.pinned]
+    return [domain for domain in others if safe_reservation(ledger, candidate, domain)]
+
+
+def _widen_fences(attempt: _Attempt) -> None:
+    """Each fence that is ours to choose takes one more domain in turn, wherever that is safe."""
+    wishes = []
+    for allocation in attempt.allocations:
+        candidate, workload = allocation.candidate, allocation.request.workload
+        if workload.pins_each_slice or workload.fence == "none" or allocation.request.pinned:
+            continue
+        reserved = {reservation.domain for reservation in allocation.reservations}
+        wishes.append([(candidate, domain) for domain in candidate.domains if domain not in reserved])
+    for turn in zip_longest(*wishes):
+        for candidate, domain in filter(None, turn):
+            try_domain(attempt.ledger, candidate, domain)

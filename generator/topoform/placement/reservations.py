@@ -1,0 +1,145 @@
+"""Keeps track of where the slices of all workloads may land, and accepts more only while every one is sure to start.
+
+A reservation says that a slice may land on some nodes of a domain. It is not exclusive: others may cover the same
+nodes. It is safe if its pods find room even in the worst case, in which every slice that could share a node with it
+lands wholly inside it. So a new reservation must be safe itself, and must leave safe all those that it overlaps.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from topoform.placement.fit import failures_absorbed, groups_fit
+from topoform.placement.pods import Load, PodSet
+from topoform.placement.workload import Candidate
+
+
+@dataclass(frozen=True)
+class Headroom:
+    gpus: int
+    spare_gpus: int
+    failures: int
+    """How many nodes may fail, whichever they are, with the slice still sure to start."""
+
+
+@dataclass(eq=False)
+class Reservation:
+    """For a workload that is placed by group, `domain` is empty and `nodes` are all that it may use."""
+
+    candidate: Candidate
+    domain: str
+    nodes: Sequence[str]
+    slices: int = 1
+    holds: bool = True
+    """False if it was not safe, but nothing keeps the pods from coming."""
+    rivals: Counter[Candidate] = field(default_factory=Counter)
+    """For each other workload, how many of its slices may share a node with this one."""
+    _proved: dict[object, bool] = field(default_factory=dict)
+
+    @property
+    def left_out(self) -> set[str]:
+        """The nodes of its domain that it leaves to other workloads."""
+        whole = self.candidate.domains.get(self.domain, ())
+        return set(whole).difference(self.nodes) if len(whole) > len(self.nodes) else set()
+
+    def worst_load(self) -> Load:
+        return self._load(self.rivals)
+
+    def is_safe_beside(self, rivals: Counter[Candidate]) -> bool:
+        candidate, load = self.candidate, self._load(rivals)
+        if load not in self._proved:
+            safe = candidate.fits(self.nodes, load)
+            if safe and candidate.workload.by_group:
+                safe = groups_fit(candidate.pod_sets, load, candidate.domains)
+            self._proved[load] = safe
+        return self._proved[load]
+
+    def headroom(self) -> Headroom:
+        load = self.worst_load()
+        gpus = self.candidate.gpus(self.nodes)
+        used = sum(pods.gpus * pods.count * slices for pods, slices in load)
+        return Headroom(gpus, max(gpus - used, 0), failures_absorbed(self.candidate.pod_sets, load, self.nodes))
+
+    def _load(self, rivals: Counter[Candidate]) -> tuple[tuple[PodSet, int], ...]:
+        load = list(self.candidate.load(self.slices))
+        for rival, slices in rivals.items():
+            load += rival.load(min(slices, rival.workload.slices))
+        return tuple(load)
+
+
+class Ledger:
+    """All reservations on a cluster. Without `shared` there is one workload, and so no overlap to track."""
+
+    def __init__(self, shared: bool) -> None:
+        self.reservations: dict[Candidate, list[Reservation]] = defaultdict(list)
+        """A reservation is listed once for each of its slices."""
+        self._shared = shared
+        self._on_node: dict[str, list[Reservation]] = defaultdict(list)
+        self._entered: dict[tuple[Candidate, Candidate], set[str | None]] = {}
+        """For a workload and an exclusive one, the domains of the second's level that the first may enter."""
+
+    def any_reserved(self, names: Iterable[str]) -> bool:
+        return self._shared and any(map(self._on_node.get, names))
+
+    def allows(self, new: Reservation) -> bool:
+        overlapping = self._overlapping(new)
+        rivals: Counter[Candidate] = Counter()
+        for other in overlapping:
+            rivals[other.candidate] += other.slices
+        if not new.is_safe_beside(rivals):
+            return False
+        for other in overlapping:
+            if other.holds and not other.is_safe_beside(other.rivals + Counter({new.candidate: new.slices})):
+                return False
+        return not any(self._excludes(new, other) for other in self.reservations if other is not new.candidate)
+
+    def add(self, new: Reservation) -> None:
+        for other in self._overlapping(new):
+            other.rivals[new.candidate] += new.slices
+            new.rivals[other.candidate] += other.slices
+        self.reservations[new.candidate] += [new] * new.slices
+        if self._shared:
+            for name in new.nodes:
+                self._on_node[name].append(new)
+        for (visitor, exclusive), domains in self._entered.items():
+            if visitor is new.candidate:
+                domains.update(_domains_touched(new, exclusive))
+
+    def withdraw(self, candidate: Candidate) -> None:
+        withdrawn = dict.fromkeys(self.reservations.pop(candidate, ()))
+        if not self._shared:
+            return
+        for reservation in withdrawn:
+            for other in self._overlapping(reservation):
+                other.rivals.pop(candidate, None)
+            for name in reservation.nodes:
+                self._on_node[name].remove(reservation)
+        self._entered.clear()
+
+    def _overlapping(self, reservation: Reservation) -> list[Reservation]:
+        if not self._shared:
+            return []
+        found = dict.fromkeys(other for name in reservation.nodes for other in self._on_node.get(name, ()))
+        return [other for other in found if other.candidate is not reservation.candidate]
+
+    def _excludes(self, new: Reservation, other: Candidate) -> bool:
+        """Whether one of the two is exclusive and they would meet in one of its domains, whatever room that has."""
+        if new.candidate.workload.namespace != other.workload.namespace:
+            return False
+        for exclusive in (new.candidate, other):
+            if exclusive.workload.exclusive and self._entered_by(other, exclusive) & _domains_touched(new, exclusive):
+                return True
+        return False
+
+    def _entered_by(self, visitor: Candidate, exclusive: Candidate) -> set[str | None]:
+        if (visitor, exclusive) not in self._entered:
+            domains: set[str | None] = set()
+            for reservation in self.reservations[visitor]:
+                domains |= _domains_touched(reservation, exclusive)
+            self._entered[visitor, exclusive] = domains
+        return self._entered[visitor, exclusive]
+
+
+def _domains_touched(reservation: Reservation, at_level_of: Candidate) -> set[str | None]:
+    nodes = reservation.candidate.nodes
+    return {at_level_of.domain_of(nodes[name]) for name in reservation.nodes} - {None}

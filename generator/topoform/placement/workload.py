@@ -1,0 +1,67 @@
+"""A workload that comes in slices: equal copies of some pods, each to be kept inside one domain."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from topoform.model.node import Node
+from topoform.placement.fit import pods_fit
+from topoform.placement.labeling import Level, Reader
+from topoform.placement.pods import Load, PodSet
+
+Fence = Literal["label", "inline", "none"]
+"""What keeps pods to their domains: a label on chosen nodes, a list of whole domains in the pod, or nothing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlicedWorkload:
+    name: str
+    namespace: str
+    slices: int
+    gpus_per_slice: int
+    fence: Fence
+    pinned: tuple[str, ...] = ()
+    """The domains that its author chose."""
+    pins_each_slice: bool = False
+    """Each slice is tied to a domain. Otherwise any slice may take any domain of the fence, one slice to a domain."""
+    by_group: bool = False
+    """Only each group must stay in one domain. The pod sets then count the pods of all slices."""
+    exclusive: bool = False
+    """The other workloads of its namespace keep out of the whole domain of a slice."""
+
+
+class Candidate:
+    """A workload at one level: the pods of a slice, and the domains that they could take."""
+
+    def __init__(self, workload: SlicedWorkload, level: Level, domain_of: Reader, pod_sets: Sequence[PodSet]) -> None:
+        self.workload = workload
+        self.level = level
+        self.domain_of = domain_of
+        self.pod_sets = pod_sets
+        self.nodes: dict[str, Node] = {}
+        """Those that some pod set may use."""
+        for pods in pod_sets:
+            self.nodes.update(pods.hosts)
+
+    @cached_property
+    def domains(self) -> dict[str, list[str]]:
+        """The names of `nodes`, by domain."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for name, node in self.nodes.items():
+            found[self.domain_of(node) or ""].append(name)
+        return {domain: sorted(found[domain]) for domain in sorted(found)}
+
+    def gpus(self, names: Collection[str]) -> int:
+        return sum(self.nodes[name].gpus or 0 for name in names)
+
+    def load(self, slices: int) -> Load:
+        return [(pods, slices) for pods in self.pod_sets]
+
+    def fits(self, names: Collection[str], load: Load) -> bool:
+        return pods_fit(self.pod_sets, load, names)
+
+    def domains_holding_a_slice(self) -> list[str]:
+        """Were there no other workload."""
+        return [domain for domain, names in self.domains.items() if self.fits(names, self.load(1))]

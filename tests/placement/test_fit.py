@@ -1,0 +1,54 @@
+"""The questions that placement answers, asked with plain pods and nodes."""
+
+from topoform.model.node import Node
+from topoform.placement.allocate import allocate
+from topoform.placement.fit import failures_absorbed, groups_fit, pods_fit
+from topoform.placement.labeling import Level
+from topoform.placement.pods import PodSet, in_thousandths
+from topoform.placement.reserve import Request
+from topoform.placement.workload import Candidate, SlicedWorkload
+
+
+def cluster(**sizes):
+    names = [(f"{rack}{number}", rack) for rack, size in sizes.items() for number in range(size)]
+    return {name: Node(name, domain=rack, gpus=8) for name, rack in names}
+
+
+def pod_set(count, gpus, hosts, group_size=1):
+    return PodSet("pods", in_thousandths({"nvidia.com/gpu": gpus}), count, hosts, group_size)
+
+
+def test_a_rival_counts_only_where_it_may_run():
+    nodes = cluster(a=2, b=2)
+    ours = pod_set(2, 8, cluster(a=2))
+    assert pods_fit([ours], [(ours, 1), (pod_set(2, 8, cluster(b=2)), 1)], nodes)
+    assert not pods_fit([ours], [(ours, 1), (pod_set(1, 1, nodes), 1)], nodes)
+
+
+def test_a_group_needs_its_room_in_one_domain():
+    nodes = cluster(a=3, b=3)
+    domains = {"a": list(cluster(a=3)), "b": list(cluster(b=3))}
+    two_pairs, three_pairs = pod_set(4, 8, nodes, group_size=2), pod_set(6, 8, nodes, group_size=2)
+    assert groups_fit([two_pairs], [(two_pairs, 1)], domains)
+    assert pods_fit([three_pairs], [(three_pairs, 1)], nodes)
+    assert not groups_fit([three_pairs], [(three_pairs, 1)], domains)
+
+
+def test_the_largest_nodes_are_the_ones_that_fail():
+    nodes = cluster(a=3) | {"small": Node("small", gpus=4)}
+    pods = pod_set(4, 4, nodes)
+    assert failures_absorbed([pods], [(pods, 1)], nodes) == 1
+
+
+def test_workloads_get_domains_that_suit_them_all():
+    nodes = cluster(a=4, b=2)
+
+    def request(name, size):
+        workload = SlicedWorkload(name=name, namespace="n", slices=1, gpus_per_slice=8 * size, fence="inline")
+        candidate = Candidate(workload, Level("rack", "rack"), lambda node: node.domain, [pod_set(size, 8, nodes)])
+        return Request(workload, [candidate], ())
+
+    large, small = allocate([request("small", 2), request("large", 4)])
+    assert [reservation.domain for reservation in large.reservations + small.reservations] == ["a", "b"]
+    assert large.fits
+    assert small.fits
