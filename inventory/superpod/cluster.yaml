@@ -12,3 +12,7 @@ slurm:
   version: "22.05"
   plugin: topology/tree
   extraLeaves: {cpu: "cpu[01-16]"}
+templates:
+  hosts.ini: templates/ansible.j2
+  mpi-hosts: templates/mpi-hosts.j2
+  prometheus-targets.yaml: templates/prometheus.j2

@@ -9,12 +9,17 @@ from topoform.model.labels import HOSTNAME
 from topoform.model.names import is_level
 from topoform.model.topology import MAX_TIERS
 from topoform.outputs.gitops.settings import GitOps
+from topoform.outputs.grove.settings import Grove
+from topoform.outputs.kai.settings import Kai
 from topoform.outputs.kueue.settings import Kueue
 from topoform.outputs.node_labels.settings import NodeLabels
 from topoform.outputs.registry import OUTPUTS
+from topoform.outputs.section import Section
 from topoform.outputs.serving.settings import Serving
 from topoform.outputs.slinky.settings import Slinky
 from topoform.outputs.slurm.settings import Slurm
+from topoform.outputs.templates.settings import Templates
+from topoform.outputs.volcano.settings import Volcano
 from topoform.snapshot.settings import Guard, Nodes, Scope
 
 SourceName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
@@ -40,8 +45,12 @@ class ClusterConfig(Settings):
     slinky: Slinky | None = None
     node_labels: NodeLabels | None = None
     kueue: Kueue | None = None
+    kai: Kai | None = None
+    grove: Grove | None = None
+    volcano: Volcano | None = None
     serving: dict[DnsLabel, Serving] = {}
     gitops: GitOps | None = None
+    templates: Templates = {}
 
     @field_validator("nodes", "guard", *OUTPUTS, mode="before", check_fields=False)
     @classmethod
@@ -72,7 +81,7 @@ class ClusterConfig(Settings):
         keys = set(self.nodes.node_selector)
         for section in filter(None, self.sections().values()):
             for entry in section.values() if isinstance(section, dict) else [section]:
-                keys.update(entry.label_keys())
+                keys.update(entry.label_keys() if isinstance(entry, Section) else ())
         keys = {key for key in keys if key != HOSTNAME and not is_level(key)}
         if self.node_labels:
             keys = {key for key in keys if not self.node_labels.owns(key)}

@@ -1,14 +1,18 @@
 """From the text of a cluster.yaml to checked settings that remember their lines."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from topoform.formats.text import read_text
 from topoform.formats.validation import validate
 from topoform.formats.yaml_reader import Document, read_yaml
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model.errors import InputError, Key, Problem, Problems, bad_input
+from topoform.outputs.plan import InventoryFile
 from topoform.providers.registry import load_provider
 from topoform.snapshot.settings import SourceConfig
 
@@ -22,6 +26,16 @@ class Inventory:
     document: Document
     config: ClusterConfig
     sources: Mapping[str, SourceConfig]
+
+    def read(self, path: str) -> InventoryFile:
+        """A file that cluster.yaml names. It must lie in inventory/, of which a build is a function."""
+        folder = Path(self.file).parent
+        real = Path(os.path.realpath(folder / path))
+        if not any(real.is_relative_to(os.path.realpath(home)) for home in (folder, folder.parent)):
+            raise bad_input(f"{path} lies outside inventory/", "put the file itself beside cluster.yaml")
+        if not os.path.isfile(real):  # noqa: PTH113 - unlike pathlib, it raises on no path
+            raise bad_input(f"there is no file {folder / path}", "give a path from the folder of cluster.yaml")
+        return InventoryFile(str(folder / path), read_text(real, str(folder / path), MAX_BYTES))
 
     @contextmanager
     def located(self, *within: str) -> Iterator[None]:

@@ -66,11 +66,13 @@ class Code(StrEnum):
     NO_NODE_LIST = "no-node-list"
     NOT_IN_KUBERNETES = "not-in-kubernetes"
 
-    # Queues
+    # Schedulers and queues
     KUEUE_LACKS_LEVEL = "kueue-lacks-level"
     KUEUE_LACKS_TYPE = "kueue-lacks-type"
     KUEUE_TAKES_SLINKY = "kueue-takes-slinky"
     KUEUE_UNSELECTED = "kueue-unselected"
+    LACKS_LEVEL = "lacks-level"
+    NEWER_RELEASE = "newer-release"
 
     # Model servers
     ABSENT_CAPACITY = "absent-capacity"

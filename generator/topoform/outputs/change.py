@@ -12,6 +12,7 @@ from topoform.model.node import Node
 from topoform.outputs.plan import Plan
 
 Summary = TypeVar("Summary")
+IMMUTABLE = "which is immutable: the API server will refuse the update until the object is deleted"
 
 
 class Risk(Struct, frozen=True):

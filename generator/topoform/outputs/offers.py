@@ -66,3 +66,10 @@ class UsersRelease:
     title: str
     values_text: Callable[[], str]
     """Raises `InputError` if a ConfigMap could not hold it."""
+
+
+@dataclass(frozen=True)
+class SchedulerLevels:
+    """The label keys that a scheduler groups nodes by, for later schedulers to use too."""
+
+    keys: tuple[str, ...]

@@ -1,15 +1,27 @@
 """What the outputs are given, and what they have decided."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.topology import Topology
 from topoform.placement.labeling import Labeling
 
 Wanted = TypeVar("Wanted")
+
+
+@dataclass(frozen=True)
+class InventoryFile:
+    name: str
+    """What messages call it."""
+    text: str
+
+
+def _no_files(path: str) -> InventoryFile:
+    raise bad_input(f"there is no inventory to read {path} from", "use `topoform generate`")
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,8 @@ class Cluster:
     named_levels: frozenset[str] = frozenset()
     """The label keys that the sources were told to read as levels."""
     tiers_pinned: bool = False
+    read: Callable[[str], InventoryFile] = _no_files
+    """Gives a file of inventory/, by its path from cluster.yaml."""
 
 
 @dataclass

@@ -10,9 +10,13 @@ OUTPUTS = (
     "slurm",
     "slinky",
     "kueue",
+    "kai",
+    "grove",
+    "volcano",
     "serving",
     "node_labels",
     "gitops",
+    "templates",
     "report",
 )
 """In the order in which they decide. Each names a folder here, and but for `report` a field of the inventory."""

@@ -59,19 +59,21 @@ def plan_from(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Plan:
     with inventory.located():
         problems.check()
         topology = topology_of(config, snapshots)
-        return make_plan(cluster_of(inventory.name, config, replace(topology, findings=(*topology.findings, *stale))))
+        return make_plan(cluster_of(inventory, replace(topology, findings=(*topology.findings, *stale))))
 
 
 def topology_of(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topology:
     return resolve(snapshots, config.nodes, config.tiers, config.placed_by_hand())
 
 
-def cluster_of(name: str, config: ClusterConfig, topology: Topology) -> Cluster:
+def cluster_of(inventory: Inventory, topology: Topology) -> Cluster:
+    config = inventory.config
     return Cluster(
-        name,
+        inventory.name,
         topology,
         sections=config.sections(),
         node_selector=config.nodes.node_selector,
         named_levels=config.named_levels(),
         tiers_pinned=config.tiers is not None,
+        read=inventory.read,
     )

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.load import Inventory
 from topoform.model.errors import InputError
 from topoform.model.selection import Patterns
@@ -32,11 +31,11 @@ def retire(
 
     old = repository.snapshots(inventory.name, inventory.sources)
     may_be_applied = len(old) == len(inventory.sources) or (repository.output(inventory.name) / "slinky").exists()
-    if not may_be_applied or not (before := _topologies(config, old)):  # what does not build has not been applied
+    if not may_be_applied or not (before := _topologies(inventory, old)):  # what does not build has not been applied
         return new
     after = old | new
     # If the new ones do not build yet, any name may be leaving. Recording one that stays does no harm.
-    live = _topologies(config, {name: replace(snapshot, vanished=()) for name, snapshot in after.items()})
+    live = _topologies(inventory, {name: replace(snapshot, vanished=()) for name, snapshot in after.items()})
     forgotten = Patterns(forget)
     held = {group for name, snapshot in after.items() if name not in new for group in snapshot.vanished}
     groups = {group for group in leaving(before, live) if not any(map(forgotten.matches, spellings(group)))} - held
@@ -48,17 +47,18 @@ def retire(
     return result
 
 
-def _topologies(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> dict[str, "SlurmTopology"]:
+def _topologies(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> dict[str, "SlurmTopology"]:
     """Empty if they do not build. A source that has no snapshot yet is passed over."""
     from topoform.outputs.plan import Plan
     from topoform.outputs.slinky.decide import decide
     from topoform.workspace.build import cluster_of, topology_of
 
+    config = inventory.config
     taken = {name: snapshots[name] for name in config.sources if name in snapshots}
     if not taken or not config.slinky:
         return {}
     try:
-        slinky = decide(config.slinky, Plan(cluster_of("", config, topology_of(config, taken))))
+        slinky = decide(config.slinky, Plan(cluster_of(inventory, topology_of(config, taken))))
     except InputError:
         return {}
     return {topology.name: topology for topology in slinky.listed.topologies}

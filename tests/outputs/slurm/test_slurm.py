@@ -232,3 +232,12 @@ def test_one_odd_node_changes_no_size_and_pads_no_other_rack(repo):
     assert repo.snapshot(table=rows("")).generate().applied() == applied
     repo.snapshot("--force", table=racks(5, 4, 4, nvlink=True)).generate(slurm=BLOCK | {"blockSizes": [4, 8]})
     assert [len(nodes) for _, nodes in repo.blocks()] == [4, 1, 4, 4]
+
+
+def test_a_release_newer_than_we_know_gets_the_newest_known_files_and_a_note(repo):
+    repo.start({"slurm": {"version": "26.05", "plugin": "block"}}, table=racks(2, 2, nvlink=True)).generate()
+    known = repo.conf()
+    assert not repo.findings("newer-release")
+    assert repo.generate(slurm={"version": "26.11.1", "plugin": "block"}).conf() == known
+    assert repo.findings("newer-release")[0]["severity"] == "note"
+    assert "not a Slurm release" in repo.configure(slurm={"version": "27"}).refused()

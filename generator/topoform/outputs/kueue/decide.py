@@ -2,11 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 
 from topoform.model import labels
 from topoform.model.codes import Code
@@ -16,6 +15,7 @@ from topoform.model.names import digest, domain_name, is_dns_label
 from topoform.model.node import Node
 from topoform.model.quantity import format_quantity, parse_quantity
 from topoform.outputs.kueue.settings import Kueue
+from topoform.outputs.levels import level_keys
 from topoform.outputs.offers import PodDemand
 from topoform.outputs.plan import Plan
 from topoform.outputs.slinky.workers import free_nodes
@@ -25,7 +25,7 @@ from topoform.placement.labeling import Labeling
 MEMBER = "topoform/kueue"
 GPU_TYPE = "topoform/gpu-type"
 _TYPE_KEYS = ("nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "node.kubernetes.io/instance-type")
-_MAX_LEVELS, _MAX_FLAVOR_LABELS = 16, 8
+_MAX_FLAVOR_LABELS = 8
 _UNLIMITED = {"memory": "1Ei", "ephemeral-storage": "1Ei"}
 
 
@@ -92,7 +92,7 @@ def decide(config: Kueue, plan: Plan) -> KueuePlan:
     marks = {MEMBER: dict.fromkeys(pool, "true")} if MEMBER in selector else {}
     foreign = {key: value for key, value in selector.items() if key != MEMBER or not labeling.delivered}
     chosen = labeling.select(pool, foreign, ("kueue", "flavorLabels")) if labeling.topology.has_node_list else pool
-    levels = _levels(config, chosen.values(), labeling)
+    levels = level_keys(config.levels, chosen.values(), labeling, "kueue")
     usable = labeling.having(chosen, levels[:-1])
     if not usable:
         raise bad_input(
@@ -146,42 +146,6 @@ def _reach(selector: Mapping[str, str], labeling: Labeling, free: Mapping[str, N
         if name not in free and n.matches(dict(selector))
     ]
     return about(Code.KUEUE_TAKES_SLINKY, taken, "the flavor also selects Slinky's {}", hint="set kueue.nodeSelector")
-
-
-def _levels(config: Kueue, nodes: Collection[Node], labeling: Labeling) -> list[str]:
-    key = ("kueue", "levels")
-    keys = [labeling.level(name, key).key for name in config.levels] or _default_levels(nodes, labeling)
-    keys += [] if keys[-1] == labels.HOSTNAME else [labels.HOSTNAME]
-    if len(set(keys)) < len(keys) or len(keys) > _MAX_LEVELS:
-        raise bad_input(
-            "Kueue refuses these levels", f"list up to {_MAX_LEVELS}, each once, with {labels.HOSTNAME} last", key=key
-        )
-    distinct = labeling.distinct(nodes) if config.levels else ()
-    # The NVLink domain may stand anywhere: one new rack can change how it nests, and the levels are immutable.
-    domain = labeling.accelerator.key if labeling.accelerator else None
-    for wider, tighter in pairwise(level for level in keys[:-1] if level != domain):
-        if _nests(distinct, labeling, wider, tighter) and not _nests(distinct, labeling, tighter, wider):
-            raise bad_input(f"{tighter} is wider than {wider}", "list the levels widest first", key=key)
-    return keys
-
-
-def _default_levels(nodes: Collection[Node], labeling: Labeling) -> list[str]:
-    keys = [level.key for level in reversed(labeling.tiers)]
-    domain = labeling.accelerator.key if labeling.accelerator else None
-    placed = [node for node in labeling.distinct(nodes) if node.path or not keys]
-    if domain and domain not in keys and (not keys or all(map(labeling.reader(domain), placed))):
-        above = sum(_nests(placed, labeling, domain, key) for key in keys)
-        if above == len(keys) or _nests(placed, labeling, keys[above], domain):
-            keys.insert(above, domain)
-    if not keys:
-        raise labeling.no_levels(("kueue",))
-    return keys
-
-
-def _nests(nodes: Iterable[Node], labeling: Labeling, inner: str, outer: str) -> bool:
-    read_inner, read_outer = labeling.reader(inner), labeling.reader(outer)
-    pairs = {pair for node in nodes if all(pair := (read_inner(node), read_outer(node)))}
-    return len(pairs) == len({value for value, _ in pairs})
 
 
 def _flavors(

@@ -9,13 +9,14 @@ from topoform.outputs.kueue.decide import KueuePlan, decide
 from topoform.outputs.kueue.files import files, values
 from topoform.outputs.kueue.review import KueueSummary, review, summarize
 from topoform.outputs.kueue.settings import Kueue
-from topoform.outputs.offers import Chart, NodeLabel, OurRelease
+from topoform.outputs.offers import Chart, NodeLabel, OurRelease, SchedulerLevels
 from topoform.outputs.plan import Plan
 
 _CHARTS = "registry.k8s.io/kueue/charts"
 
 
 def _offers(kueue: KueuePlan, plan: Plan) -> Iterator[object]:
+    yield SchedulerLevels(tuple(kueue.levels))
     for key, by_node in kueue.marks.items():
         yield NodeLabel(key, by_node)
     if kueue.config.delivery == "values":

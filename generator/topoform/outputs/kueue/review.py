@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from topoform.model.hostlist import brief
-from topoform.outputs.change import Change, Effect, Risk
+from topoform.outputs.change import IMMUTABLE, Change, Effect, Risk
 from topoform.outputs.kueue.decide import KueuePlan
 from topoform.outputs.plan import Plan
-
-_REFUSED = "which is immutable: the API server will refuse the update until the object is deleted"
 
 
 class FlavorSummary(Struct, frozen=True):
@@ -57,11 +55,11 @@ def _replacements(before: KueueSummary, after: KueueSummary) -> Iterator[Risk]:
 
 def _immutable_changes(before: KueueSummary, after: KueueSummary) -> Iterator[Risk]:
     if before.levels != after.levels:
-        message = f"Kueue's levels go from {', '.join(before.levels)} to {', '.join(after.levels)}, {_REFUSED}"
+        message = f"Kueue's levels go from {', '.join(before.levels)} to {', '.join(after.levels)}, {IMMUTABLE}"
         yield Risk("kueue-immutable", message)
     for name in sorted(before.flavors.keys() & after.flavors.keys()):
         if before.flavors[name].labels != after.flavors[name].labels:
-            yield Risk("kueue-immutable", f"the Kueue flavor {name} changes its node labels, {_REFUSED}")
+            yield Risk("kueue-immutable", f"the Kueue flavor {name} changes its node labels, {IMMUTABLE}")
 
 
 def _effect(before: KueueSummary | None, after: KueueSummary | None) -> str:

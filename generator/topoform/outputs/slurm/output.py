@@ -3,13 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
+from topoform.model.codes import Code
 from topoform.model.errors import Key
-from topoform.model.finding import count
+from topoform.model.finding import Finding, count
 from topoform.outputs.base import Output, Row
 from topoform.outputs.plan import Plan
 from topoform.outputs.slurm.decide import SlurmPlan, layout_key, plan_slurm
 from topoform.outputs.slurm.files import files
 from topoform.outputs.slurm.review import Summaries, review, summarize
+from topoform.outputs.slurm.settings import RELEASES, Slurm
+
+
+def _findings(slurm: SlurmPlan, plan: Plan) -> Iterator[Finding]:
+    yield from slurm.findings
+    if slurm.config.version > RELEASES[-1]:
+        message = f"Slurm {slurm.config.version} is newer than we know, and gets what {RELEASES[-1]} loads"
+        yield Finding(Code.NEWER_RELEASE, message, severity="note")
 
 
 def _pins(slurm: SlurmPlan) -> Iterator[tuple[Key, Any]]:
@@ -29,10 +38,10 @@ def _readme(slurm: SlurmPlan, plan: Plan) -> Iterator[Row]:
         yield Row(f"Slurm, topology {topology.name}", f"{topology.plugin}: {detail}")
 
 
-OUTPUT: Output[Any, SlurmPlan, Summaries] = Output(
+OUTPUT: Output[Slurm, SlurmPlan, Summaries] = Output(
     decide=lambda section, plan: plan_slurm(section, plan.topology),
     files=files,
-    findings=lambda slurm, plan: slurm.findings,
+    findings=_findings,
     pins=_pins,
     readme=_readme,
     summarize=lambda slurm, plan: summarize(slurm),

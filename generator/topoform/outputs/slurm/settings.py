@@ -31,7 +31,8 @@ Plugin = Literal["topology/tree", "topology/block", "topology/flat"]
 
 def _release(version: str) -> str:
     release = ".".join(version.split(".")[:2])
-    if release not in RELEASES:
+    is_newer = re.fullmatch(r"[0-9]{2}\.(0[1-9]|1[0-2])", release) and release > RELEASES[-1]
+    if release not in RELEASES and not is_newer:
         raise SettingError(f"{version!r} is not a Slurm release that we know", f"choose from: {', '.join(RELEASES)}")
     return release
 

@@ -1,0 +1,10 @@
+"""The `grove` section."""
+
+from pydantic import Field
+
+from topoform.formats.settings import DnsLabel
+from topoform.outputs.section import SchedulerSection
+
+
+class Grove(SchedulerSection):
+    name: DnsLabel = Field("topoform", description="Of the ClusterTopologyBinding, as workloads name it.")

@@ -1,0 +1,65 @@
+"""The KAI output."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from topoform.formats.templates import render
+from topoform.model.artifact import Artifact
+from topoform.model.errors import Key
+from topoform.outputs.base import Chapter, Output, Row
+from topoform.outputs.change import IMMUTABLE, Change, Effect, Risk
+from topoform.outputs.kai.decide import KaiPlan, decide
+from topoform.outputs.kai.settings import Kai
+from topoform.outputs.objects import manifest, yaml_file
+from topoform.outputs.offers import SchedulerLevels
+from topoform.outputs.plan import Plan
+
+
+class KaiSummary(Struct, frozen=True):
+    name: str
+    levels: tuple[str, ...]
+
+
+def _files(kai: KaiPlan, plan: Plan) -> list[Artifact]:
+    # No aliases: KAI before 0.17 lacks them, and Grove reports a Topology that has any as drifted.
+    spec = {"levels": [{"nodeLabel": key} for key in kai.hierarchy.keys]}
+    topology = manifest("kai.scheduler/v1alpha1", "Topology", kai.config.name, spec=spec)
+    return [yaml_file("kai/topology.yaml", [topology], resource=True)]
+
+
+def _pins(kai: KaiPlan) -> Iterator[tuple[Key, Any]]:
+    if not kai.config.levels:
+        yield ("kai", "levels"), list(kai.hierarchy.keys)
+
+
+def _readme(kai: KaiPlan, plan: Plan) -> Iterator[Row | Chapter]:
+    keys = kai.hierarchy.keys
+    yield Row(f"KAI, topology {kai.config.name}", f"levels {', '.join(keys)}")
+    yield Chapter(render(__package__, "readme.md.j2", name=kai.config.name, tightest=keys[-2:][0]))
+
+
+def _review(change: Change[KaiSummary]) -> Iterator[Risk | Effect]:
+    before, after = change.before, change.after
+    if before and (not after or after.name != before.name):
+        message = f"KAI's Topology {before.name} is deleted, and workloads that name it will not be scheduled"
+        yield Risk("kai-topology-removed", message)
+    elif before and after and before.levels != after.levels:
+        message = f"KAI's levels go from {', '.join(before.levels)} to {', '.join(after.levels)}, {IMMUTABLE}"
+        yield Risk("kai-immutable", message)
+    if change.touched("kai"):
+        yield Effect("KAI", f"gets the Topology {after.name}; no pod is evicted" if after else "loses our Topology")
+
+
+OUTPUT: Output[Kai, KaiPlan, KaiSummary] = Output(
+    decide=decide,
+    files=_files,
+    offers=lambda kai, plan: [SchedulerLevels(kai.hierarchy.keys)],
+    findings=lambda kai, plan: kai.hierarchy.findings,
+    pins=_pins,
+    readme=_readme,
+    summarize=lambda kai, plan: KaiSummary(kai.config.name, kai.hierarchy.keys),
+    summary_type=KaiSummary,
+    review=_review,
+)

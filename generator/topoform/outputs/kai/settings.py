@@ -1,0 +1,10 @@
+"""The `kai` section."""
+
+from pydantic import Field
+
+from topoform.formats.settings import DnsLabel
+from topoform.outputs.section import SchedulerSection
+
+
+class Kai(SchedulerSection):
+    name: DnsLabel = Field("topoform", description="Of the Topology, as workloads name it.")

@@ -1,0 +1,1 @@
+"""The user's own Jinja2 files over the topology."""
