@@ -145,7 +145,7 @@ def test_kueue_016_takes_the_plain_objects_and_refuses_what_diff_flags(kube, rep
         assert repo.configure(kueue={"delivery": "objects", "levels": ["tier-0"]}).risks() == {"kueue-immutable"}
         assert "immutable" in kube.apply(repo.generate().text("kueue/objects.yaml"), check=False).stderr
     finally:
-        kube.kubectl("delete", "topologies,resourceflavors,clusterqueues", "--all")
+        kube.kubectl("delete", "topologies.kueue.x-k8s.io,resourceflavors,clusterqueues", "--all")
         kube.install("kueue-v0.19.2")
 
 

@@ -17,8 +17,11 @@ NAMESPACED = {
     "source.toolkit.fluxcd.io/v1": ["GitRepository", "HelmRepository", "OCIRepository"],
 }
 CLUSTER_WIDE = {
-    "kueue.x-k8s.io/v1beta2": ["ClusterQueue", "ResourceFlavor", "Topology"],
+    "grove.io/v1alpha1": ["ClusterTopologyBinding"],
+    "kai.scheduler/v1alpha1": ["Topology"],
+    "kueue.x-k8s.io/v1beta2": ["ClusterQueue", "Cohort", "ResourceFlavor", "Topology"],
     "nfd.k8s-sigs.io/v1alpha1": ["NodeFeatureRule"],
+    "topology.volcano.sh/v1alpha1": ["HyperNode"],
 }
 # Folders of shared/crds. They are named, since it also holds releases whose definitions conflict with each other.
 UPSTREAM = [
@@ -27,9 +30,12 @@ UPSTREAM = [
     "flux-helm-controller-v1.6.3",
     "flux-kustomize-controller-v1.9.4",
     "flux-source-controller-v1.9.1",
+    "grove-v0.1.0-alpha.11",
+    "kai-scheduler-v0.17.0",
     "kueue-v0.19.2",
     "lws-v0.10.0",
     "nfd-v0.19.0",
+    "volcano-v1.15.1",
 ]
 
 
