@@ -1,0 +1,111 @@
+"""What the names typed at the prompt stand for: hosts, switches or NVLink domains."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from topoform.formats.validation import suggest
+from topoform.model.errors import bad_input
+from topoform.model.hostlist import HostlistError, brief, expand
+from topoform.model.names import host_key
+from topoform.model.node import Node
+from topoform.model.topology import Topology
+
+_MAX_COMPARED = 2_000  # names that are weighed for a "did you mean"
+
+
+class Named(NamedTuple):
+    kind: Literal["node", "switch", "domain"]
+    name: str
+    nodes: Sequence[Node]
+
+
+@dataclass
+class Found:
+    things: list[Named] = field(default_factory=list)
+    """Each once, in the order asked for."""
+    unknown: list[str] = field(default_factory=list)
+
+    def node_names(self) -> set[str]:
+        return {node.name for thing in self.things for node in thing.nodes}
+
+
+class Directory:
+    """Finds names without regard to case. A host also answers to its instance id, and with or without a DNS suffix."""
+
+    def __init__(self, topology: Topology) -> None:
+        self._topology = topology
+
+    def search(self, patterns: Iterable[str]) -> Found:
+        """`patterns` are hostlists, in which * is a wildcard."""
+        things: dict[tuple[str, str], Named] = {}
+        unknown = []
+        for name in _expand(patterns):
+            matches = self._like(name.lower()) if "*" in name else self._called(name)
+            things.update({(thing.kind, thing.name): thing for thing in matches})
+            if not matches:
+                unknown.append(name)
+        return Found(list(things.values()), unknown)
+
+    def require(self, patterns: Iterable[str]) -> Found:
+        """As `search`, but a name that matches nothing is an error."""
+        found = self.search(patterns)
+        if found.unknown:
+            message = f"no selected node, switch or NVLink domain is called {brief(found.unknown)}"
+            raise bad_input(message, self._suggestion(found.unknown[0]))
+        return found
+
+    def _called(self, name: str) -> list[Named]:
+        if exact := self._by_name.get(name.lower()):
+            return exact
+        return [thing for thing in self._by_name.get(host_key(name), ()) if thing.kind == "node"]
+
+    def _like(self, pattern: str) -> list[Named]:
+        start = pattern.partition("*")[0]
+        candidates = self._sorted[bisect_left(self._sorted, start) : bisect_left(self._sorted, f"{start}\U0010ffff")]
+        return [thing for name in candidates if fnmatchcase(name, pattern) for thing in self._by_name[name]]
+
+    def _suggestion(self, name: str) -> str:
+        start = max(0, bisect_left(self._sorted, name.lower()) - _MAX_COMPARED // 2)
+        return suggest(name, (self._by_name[key][0].name for key in self._sorted[start : start + _MAX_COMPARED]))
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._by_name)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Named]]:
+        found: dict[str, list[Named]] = defaultdict(list)
+        for node in self._topology.nodes:
+            host = Named("node", node.name, (node,))
+            for spelling in {node.name, host_key(node.name), node.kubernetes_name, node.id}:
+                if spelling:
+                    found[spelling.lower()].append(host)
+        for group in _groups(self._topology):
+            found[group.name.lower()].append(group)
+        return dict(found)
+
+
+def _groups(topology: Topology) -> list[Named]:
+    switches: dict[str, list[Node]] = defaultdict(list)
+    domains: dict[str, list[Node]] = defaultdict(list)
+    for (path, domain, sub_domain), nodes in topology.places.items():
+        for switch in path:
+            switches[switch] += nodes
+        for name in filter(None, (domain, sub_domain)):
+            domains[name] += nodes
+    return [
+        *(Named("switch", name, nodes) for name, nodes in switches.items()),
+        *(Named("domain", name, nodes) for name, nodes in domains.items()),
+    ]
+
+
+def _expand(patterns: Iterable[str]) -> list[str]:
+    try:
+        return expand(",".join(patterns))
+    except HostlistError as error:
+        raise bad_input(str(error), "write a hostlist, such as 'gpu[01-04],leaf-a'") from None

@@ -1,0 +1,51 @@
+import pytest
+
+from topoform.model.errors import InputError
+from topoform.model.hostlist import fold
+from topoform.model.node import Node
+from topoform.model.topology import Topology
+from topoform.review.without import without
+
+NODES = [
+    Node("n1", id="i-1", path=("spine", "west"), domain="nvl1"),
+    Node("n2", path=("spine", "west"), domain="nvl2", sub_domain="nvl2.a"),
+    Node("n3", path=("spine", "east"), domain="nvl2", kubernetes_name="worker-3"),
+    Node("n4", path=("island", "north")),
+    Node("N5.example.com"),
+]
+TOPOLOGY = Topology((), {}, tiers=2).with_nodes(NODES)
+
+
+@pytest.mark.parametrize(
+    ("names", "gone"),
+    [
+        ([], ""),
+        (["n[1-2]", "n4"], "n[1-2,4]"),
+        (["WEST,north"], "n[1-2,4]"),
+        (["spine"], "n[1-3]"),
+        (["nvl2"], "n[2-3]"),
+        (["nvl2.a"], "n2"),
+        (["*st"], "n[1-3]"),
+        (["nvl*", "i-1"], "n[1-3]"),
+        (["worker-3", "n1.example.com", "n5"], "N5.example.com,n[1,3]"),
+    ],
+)
+def test_hosts_switches_and_domains_are_taken_away(names, gone):
+    rest = without(TOPOLOGY, names)
+    assert fold(node.name for node in NODES if node not in rest.nodes) == gone
+    assert sum(map(len, rest.places.values())) == len(rest.nodes)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("wset", r"is called wset\n  hint: did you mean 'west'"),
+        ("n[3-7]", r"is called n\[6-7\]\n"),
+        ("n1,x*", r"is called x\*\n"),
+        ("west.example.com", "is called west.example.com"),
+        ("n[1", "unbalanced brackets"),
+    ],
+)
+def test_a_name_that_matches_nothing_is_an_error(name, message):
+    with pytest.raises(InputError, match=message):
+        without(TOPOLOGY, [name])
