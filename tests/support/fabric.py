@@ -40,7 +40,7 @@ class Fabric:
         for unit in range(pods * units):
             leaves = [f"{prefix}leaf-{unit:03d}-{rail}" for rail in range(rails)]
             cabled |= {f"{prefix}gpu{unit * hosts + slot:05d}": leaves for slot in range(hosts)}
-            uplinks |= {key: [f"{prefix}spine-{unit // units:03d}-{n:02d}" for n in range(spines)] for key in leaves}
+            uplinks |= {leaf: [f"{prefix}spine-{unit // units:03d}-{n:02d}" for n in range(spines)] for leaf in leaves}
         for pod in range(pods if pods > 1 else 0):
             for n in range(spines):
                 uplinks[f"{prefix}spine-{pod:03d}-{n:02d}"] = [f"{prefix}core-{n:02d}-{c:02d}" for c in range(cores)]
@@ -65,16 +65,19 @@ class Fabric:
         return other
 
     def switch(self, name):
-        self.devices.setdefault(guid := guid_of(name), Device("S", f"MF0;{name}:MQM9700/U1"))
+        guid = guid_of(name)
+        self.devices.setdefault(guid, Device("S", f"MF0;{name}:MQM9700/U1"))
         return guid
 
     def adapter(self, description, identity=""):
-        self.devices.setdefault(guid := guid_of(description + identity), Device("H", description))
+        guid = guid_of(description + identity)
+        self.devices.setdefault(guid, Device("H", description))
         return guid
 
-    def connect(self, one, other):
-        near, far = (max(self.devices[guid].ports, default=0) + 1 for guid in (one, other))
-        self.devices[one].ports[near], self.devices[other].ports[far] = (other, far), (one, near)
+    def connect(self, first, second):
+        near, far = (max(self.devices[guid].ports, default=0) + 1 for guid in (first, second))
+        self.devices[first].ports[near] = (second, far)
+        self.devices[second].ports[far] = (first, near)
 
     def unplug(self, guid, port):
         far, far_port = self.devices[guid].ports.pop(port)

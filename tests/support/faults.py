@@ -12,14 +12,11 @@ def _cable(fabric, groups, random):
 
 
 def _leaves(fabric, hosts):
-    return sorted(
-        {
-            leaf
-            for host in hosts
-            for adapter in fabric.adapters(host)
-            for leaf in fabric.neighbours(adapter, "S").values()
-        }
-    )
+    leaves = set()
+    for host in hosts:
+        for adapter in fabric.adapters(host):
+            leaves.update(fabric.neighbours(adapter, "S").values())
+    return sorted(leaves)
 
 
 def _uplink(fabric, groups, random):
@@ -55,9 +52,9 @@ def dead_uplink(fabric, groups, random):
 def uplink_to_another_pod(fabric, groups, random):
     leaf, port, _ = _uplink(fabric, groups, random)
     own = set(fabric.neighbours(leaf, "S").values())
-    spines = {
-        spine for other in _leaves(fabric, [g[0] for g in groups]) for spine in fabric.neighbours(other, "S").values()
-    }
+    spines = set()
+    for other in _leaves(fabric, [group[0] for group in groups]):
+        spines.update(fabric.neighbours(other, "S").values())
     fabric.unplug(leaf, port)
     fabric.connect(leaf, random.choice(sorted(spines - own or spines)))
 

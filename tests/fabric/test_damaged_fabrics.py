@@ -159,7 +159,8 @@ def test_a_rail_is_reported_however_much_of_it_is_dead(repo):
     for rail in range(1, 4):
         fabric.remove(guid_of(f"leaf-001-{rail}"))
     repo.start(infiniband=fabric.dump()).generate()
-    assert [one["nodes"] for one in repo.findings("missing-cable")] == [[f"gpu{number:05d}"] for number in range(6)]
+    reported = [finding["nodes"] for finding in repo.findings("missing-cable")]
+    assert reported == [[f"gpu{number:05d}"] for number in range(6)]
     assert "1 leaf where most have 4, and no cable from mlx5_[1-3]: gpu[00008-00015]" in repo.messages("missing-rail")
 
 
