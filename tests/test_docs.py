@@ -38,7 +38,9 @@ def test_the_readmes_diff_is_real(repo):
     assert replay(session, repo.root, PROGRAMS) == session
 
 
-@pytest.mark.parametrize("page", ["inventory", "slurm", "kubernetes", "kueue", "schedulers", "templates", "gitops", "limits"])
+@pytest.mark.parametrize(
+    "page", ["inventory", "slurm", "kubernetes", "kueue", "schedulers", "templates", "gitops", "limits"]
+)
 def test_the_examples_print_what_they_show(repo, page):
     """Each page starts from the walk-through's table, committed. A `yaml` block is cluster.yaml from there on."""
     table = re.search(r"<<END\n(.*?)END", blocks("docs/walkthrough.md", "sh")[0], re.DOTALL)[1]
