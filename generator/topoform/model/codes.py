@@ -69,10 +69,12 @@ class Code(StrEnum):
     # Schedulers and queues
     KUEUE_LACKS_LEVEL = "kueue-lacks-level"
     KUEUE_LACKS_TYPE = "kueue-lacks-type"
+    KUEUE_SHARES_NODES = "kueue-shares-nodes"
     KUEUE_TAKES_SLINKY = "kueue-takes-slinky"
     KUEUE_UNSELECTED = "kueue-unselected"
     LACKS_LEVEL = "lacks-level"
     NEWER_RELEASE = "newer-release"
+    TEAM_BORROWS = "team-borrows"
 
     # Model servers
     ABSENT_CAPACITY = "absent-capacity"

@@ -23,11 +23,15 @@ def parse_quantity(text: str) -> Fraction:
     return Fraction(match[1]) * scale
 
 
+def counts_bytes(resource: str) -> bool:
+    return resource.startswith(("memory", "hugepages-", "ephemeral-storage"))
+
+
 def format_quantity(amount: Fraction | int, resource: str) -> str:
     """The amount with no decimal point, which the kueue-populator chart would turn into a float."""
     if amount.denominator != 1:
         return f"{int(amount * 1000)}m"
-    if amount and resource.startswith(("memory", "hugepages-", "ephemeral-storage")):
+    if amount and counts_bytes(resource):
         for suffix, scale in reversed(_BINARY.items()):
             if amount % scale == 0:
                 return f"{amount // scale}{suffix}"

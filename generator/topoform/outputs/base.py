@@ -60,6 +60,8 @@ class Output(Generic[Section, Decision, Summary]):
     files: Callable[[Decision, Plan], Iterable[Artifact]]
     offers: Callable[[Decision, Plan], Iterable[object]] = _nothing
     """Values of the types in offers.py, for whichever output has a use for them."""
+    revise: Callable[[Decision, Plan], Decision] = lambda decision, plan: decision
+    """Completes a decision that depends on what later outputs offer. It may raise `InputError` too."""
     findings: Callable[[Decision, Plan], Iterable[Finding]] = _nothing
     pins: Callable[[Decision], Iterable[tuple[Key, Any]]] = _nothing
     """The keys of cluster.yaml that were left to us, with the values that keep today's files."""

@@ -1,7 +1,8 @@
 """What one output can tell the others without knowing which of them are on."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from topoform.model.node import Node
@@ -22,12 +23,21 @@ class NodeAnnotation:
 
 
 @dataclass(frozen=True)
-class PodDemand:
-    """Pods that an output runs: where, in which queue if any, and the resources that they ask for."""
+class Need:
+    """What some pods ask for together, and the Nodes on which they may land."""
 
+    amounts: Mapping[str, Fraction]
+    nodes: Collection[str]
+
+
+@dataclass(frozen=True)
+class PodDemand:
+    """The pods of a workload that an output runs, at their peak."""
+
+    name: str
     namespace: str
     queue: str | None
-    resources: frozenset[str]
+    needs: Sequence[Need]
 
 
 @dataclass(frozen=True)

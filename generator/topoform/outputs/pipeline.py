@@ -26,6 +26,10 @@ def make_plan(cluster: Cluster) -> Plan:
                 plan.decisions[name] = decision
                 plan.offered += output.offers(decision, plan)
     problems.check()
+    for name, output, decision in decided(plan):
+        with problems.caught():
+            plan.decisions[name] = output.revise(decision, plan)
+    problems.check()
     findings = list(cluster.topology.findings)
     for _, output, decision in decided(plan):
         findings += output.findings(decision, plan)

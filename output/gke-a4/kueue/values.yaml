@@ -20,5 +20,21 @@ kueuePopulator:
         nominalQuota: "129200Gi"
       - name: nvidia.com/gpu
         nominalQuota: "272"
+      - name: networking.gke.io.networks/rdma-0
+        nominalQuota: "34"
+      - name: networking.gke.io.networks/rdma-1
+        nominalQuota: "34"
+      - name: networking.gke.io.networks/rdma-2
+        nominalQuota: "34"
+      - name: networking.gke.io.networks/rdma-3
+        nominalQuota: "34"
+      - name: networking.gke.io.networks/rdma-4
+        nominalQuota: "34"
+      - name: networking.gke.io.networks/rdma-5
+        nominalQuota: "34"
+      - name: networking.gke.io.networks/rdma-6
+        nominalQuota: "34"
+      - name: networking.gke.io.networks/rdma-7
+        nominalQuota: "34"
     localQueue:
       name: gpu

@@ -1,11 +1,11 @@
-"""Decides Kueue's levels and flavors, and the quota that its nodes add up to."""
+"""Decides Kueue's levels and flavors."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cache
 
 from topoform.model import labels
 from topoform.model.codes import Code
@@ -13,20 +13,21 @@ from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.names import digest, domain_name, is_dns_label
 from topoform.model.node import Node
-from topoform.model.quantity import format_quantity, parse_quantity
-from topoform.outputs.kueue.settings import Kueue
+from topoform.model.selection import Patterns
+from topoform.outputs.kueue.settings import NEWEST_TESTED, Kueue, Team, release
 from topoform.outputs.levels import level_keys
-from topoform.outputs.offers import PodDemand
 from topoform.outputs.plan import Plan
 from topoform.outputs.slinky.workers import free_nodes
-from topoform.placement.capacity import EFA, by_capacity, gpu_resource, is_rdma, offered
 from topoform.placement.labeling import Labeling
 
 MEMBER = "topoform/kueue"
 GPU_TYPE = "topoform/gpu-type"
 _TYPE_KEYS = ("nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "node.kubernetes.io/instance-type")
 _MAX_FLAVOR_LABELS = 8
-_UNLIMITED = {"memory": "1Ei", "ephemeral-storage": "1Ei"}
+_MIG = "nvidia.com/mig-"
+
+Quota = dict[str, Fraction]
+"""An amount for each resource."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,17 @@ class Flavor:
     name: str
     labels: Mapping[str, str]
     nodes: Mapping[str, Node]
+
+
+@dataclass(frozen=True)
+class Queue:
+    """A ClusterQueue, and the namespaces in which a LocalQueue of the same name leads to it."""
+
+    name: str
+    namespaces: Sequence[str]
+    quotas: Mapping[str, Quota]
+    """By flavor."""
+    team: Team | None = None
 
 
 @dataclass(frozen=True)
@@ -49,50 +61,29 @@ class KueuePlan:
     marks: Mapping[str, Mapping[str, str]]
     """Labels for us to deliver: for each key, the value of each Node."""
     findings: Sequence[Finding]
-    _quotas: dict[str, dict[str, str]] = field(default_factory=dict)
-
-    def quotas(self, plan: Plan) -> Mapping[str, dict[str, str]]:
-        """For each flavor, the quota of each resource. Later outputs add to the resources, so `plan` is whole."""
-        if not self._quotas:
-            requested = {name for demand in plan.offers(PodDemand) for name in demand.resources}
-            self._quotas.update({flavor.name: self.quota(flavor, requested) for flavor in self.flavors})
-        return self._quotas
-
-    def quota(self, flavor: Flavor, requested: Iterable[str]) -> dict[str, str]:
-        """`requested` names resources that pods ask for. Kueue holds back a pod that asks for one with no quota."""
-        fabric = {name for name in self._offered if is_rdma(name) or name == EFA}
-        others = sorted({*fabric, *requested, *self.config.quota})
-        groups = by_capacity(flavor.nodes.values())
-        names = dict.fromkeys(["cpu", "memory", gpu_resource(self.nodes.values()), *others])
-        return {name: self._amount(groups, name) for name in names}
-
-    @cached_property
-    def _offered(self) -> set[str]:
-        return {name for node in self.nodes.values() if node.resources for name in node.resources}
-
-    def _amount(self, groups: Iterable[list[Node]], resource: str) -> str:
-        if resource in self.config.quota:
-            share = Fraction(sum(map(len, groups)), len(self.nodes))
-            total = parse_quantity(self.config.quota[resource])
-            return format_quantity(total if share == 1 else int(total * share), resource)
-        amounts = [(offered(alike[0], resource), len(alike)) for alike in groups]
-        if any(amount is None for amount, _ in amounts):
-            return _UNLIMITED.get(resource, "1000000000")  # Kueue still checks each Node's real room
-        return format_quantity(sum(amount * number for amount, number in amounts if amount), resource)
+    # The rest depends on what later outputs run, and queues.py fills it in.
+    quotas: Mapping[str, Quota] = field(default_factory=dict)
+    """By flavor, for all queues together."""
+    queues: Sequence[Queue] = ()
+    cohort_quotas: Mapping[str, Quota] = field(default_factory=dict)
+    """What no team has."""
 
 
 def decide(config: Kueue, plan: Plan) -> KueuePlan:
     free, labeling = free_nodes(plan), plan.labeling
     pool = labeling.select(free, config.node_selector, ("kueue", "nodeSelector"))
-    pool = {name: node for name, node in pool.items() if node.gpus}
+    pool = _without_excluded(config, {name: node for name, node in pool.items() if node.gpus or _has_mig(node)}, plan)
     if not pool:
         hint = "add a Node list or set nodes.gpus, and check kueue.nodeSelector and slinky.nodeSelector"
         raise bad_input("Kueue would have no node that is known to have GPUs", hint, key=("kueue",))
-    selector = config.flavor_labels or _default_selector(config, pool, labeling)
+    selector = config.flavor_labels or _default_selector(config, _whole_gpus(pool), labeling)
+    if config.exclude and not (labeling.delivered and MEMBER in selector):
+        hint = "add `nodeLabels: {}` and leave flavorLabels out, or use kueue.nodeSelector"
+        raise bad_input(f"`exclude` works by withholding our label {MEMBER}", hint, key=("kueue", "exclude"))
     marks = {MEMBER: dict.fromkeys(pool, "true")} if MEMBER in selector else {}
     foreign = {key: value for key, value in selector.items() if key != MEMBER or not labeling.delivered}
     chosen = labeling.select(pool, foreign, ("kueue", "flavorLabels")) if labeling.topology.has_node_list else pool
-    levels = level_keys(config.levels, chosen.values(), labeling, "kueue")
+    levels = level_keys(config.levels, _whole_gpus(chosen).values(), labeling, "kueue")
     usable = labeling.having(chosen, levels[:-1])
     if not usable:
         raise bad_input(
@@ -120,7 +111,31 @@ def decide(config: Kueue, plan: Plan) -> KueuePlan:
         ),
         *_reach(selector, labeling, free),
     ]
+    if release(config.chart_version) > NEWEST_TESTED:
+        message = f"Kueue {config.chart_version} is newer than we have tested, and gets what 0.19 takes"
+        findings.append(Finding(Code.NEWER_RELEASE, message, severity="note"))
     return KueuePlan(config, levels, selector, flavors, typed, marks, findings)
+
+
+def _has_mig(node: Node) -> bool:
+    return any(name.startswith(_MIG) for name in node.resources or ())
+
+
+def _whole_gpus(nodes: Mapping[str, Node]) -> Mapping[str, Node]:
+    """The nodes that settle what is immutable. Cutting one node's GPUs into MIG devices must change none of that."""
+    return {name: node for name, node in nodes.items() if node.gpus} or nodes
+
+
+def _without_excluded(config: Kueue, pool: Mapping[str, Node], plan: Plan) -> Mapping[str, Node]:
+    if not config.exclude:
+        return pool
+    matches = cache(Patterns(config.exclude).matches)
+    readers = [plan.labeling.reader(key) for key in plan.topology.platform_levels]
+
+    def names(node: Node) -> Iterator[str]:
+        return filter(None, (node.name, node.kubernetes_name, node.domain, *node.path, *(r(node) for r in readers)))
+
+    return {name: node for name, node in pool.items() if not any(map(matches, names(node)))}
 
 
 def _default_selector(config: Kueue, pool: Mapping[str, Node], labeling: Labeling) -> dict[str, str]:

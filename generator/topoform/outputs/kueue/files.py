@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from topoform.model.artifact import Artifact
-from topoform.outputs.kueue.decide import KueuePlan
+from topoform.model.quantity import format_quantity
+from topoform.outputs.kueue.decide import KueuePlan, Queue, Quota
 from topoform.outputs.objects import Object, manifest, yaml_file
-from topoform.outputs.offers import PodDemand
 from topoform.outputs.plan import Plan
 from topoform.placement.capacity import gpu_resource
 
@@ -15,42 +15,65 @@ _API = "kueue.x-k8s.io/v1beta2"
 def files(kueue: KueuePlan, plan: Plan) -> Iterator[Artifact]:
     if kueue.config.delivery == "values":
         comment = f"# Values for kueue-populator {kueue.config.chart_version}.\n"
-        yield yaml_file("kueue/values.yaml", [values(kueue, plan)], comment=comment)
+        yield yaml_file("kueue/values.yaml", [values(kueue)], comment=comment)
     else:
-        yield yaml_file("kueue/objects.yaml", _objects(kueue, plan), resource=True)
+        yield yaml_file("kueue/objects.yaml", _objects(kueue), resource=True)
 
 
-def values(kueue: KueuePlan, plan: Plan) -> Object:
+def values(kueue: KueuePlan) -> Object:
     flavor = kueue.flavors[0]
     config = {
         "topology": _levels(kueue),
         "resourceFlavor": {"nodeLabels": flavor.labels},
-        "clusterQueue": {"name": kueue.config.queue, "resources": _resources(kueue.quotas(plan)[flavor.name])},
+        "clusterQueue": {"name": kueue.config.queue, "resources": _resources(kueue.quotas[flavor.name])},
         "localQueue": {"name": kueue.config.queue},
     }
     return {"kueuePopulator": {"config": config}}
 
 
-def _objects(kueue: KueuePlan, plan: Plan) -> Iterator[Object]:
-    queue = kueue.config.queue
-    yield manifest(_API, "Topology", queue, spec=_levels(kueue))
+def _objects(kueue: KueuePlan) -> Iterator[Object]:
+    name = kueue.config.queue
+    yield manifest(_API, "Topology", name, spec=_levels(kueue))
     toleration = {"key": gpu_resource(kueue.nodes.values()), "operator": "Exists", "effect": "NoSchedule"}
     for flavor in kueue.flavors:
-        spec = {"nodeLabels": flavor.labels, "tolerations": [toleration], "topologyName": queue}
+        spec = {"nodeLabels": flavor.labels, "tolerations": [toleration], "topologyName": name}
         yield manifest(_API, "ResourceFlavor", flavor.name, spec=spec)
-    group = {
-        "coveredResources": list(kueue.quotas(plan)[kueue.flavors[0].name]),
-        "flavors": [{"name": name, "resources": _resources(quota)} for name, quota in kueue.quotas(plan).items()],
+    if kueue.cohort_quotas:
+        yield manifest(_API, "Cohort", name, spec={"resourceGroups": [_resource_group(kueue.cohort_quotas)]})
+    for queue in kueue.queues:
+        yield manifest(_API, "ClusterQueue", queue.name, spec=_cluster_queue(queue, cohort=name))
+        for namespace in queue.namespaces:
+            yield manifest(_API, "LocalQueue", queue.name, namespace, spec={"clusterQueue": queue.name})
+
+
+def _cluster_queue(queue: Queue, cohort: str) -> Object:
+    if not (team := queue.team):
+        return {"namespaceSelector": {}, "resourceGroups": [_resource_group(queue.quotas)]}
+    own_namespaces = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": queue.namespaces}
+    return {
+        "cohortName": cohort,
+        "namespaceSelector": {"matchExpressions": [own_namespaces]},
+        "preemption": {"reclaimWithinCohort": "Any" if team.reclaim else "Never"},
+        "resourceGroups": [_resource_group(queue.quotas, team.borrow)],
     }
-    yield manifest(_API, "ClusterQueue", queue, spec={"namespaceSelector": {}, "resourceGroups": [group]})
-    in_use = {demand.namespace for demand in plan.offers(PodDemand) if demand.queue == queue}
-    for namespace in sorted({*kueue.config.namespaces, *in_use}) or ["default"]:
-        yield manifest(_API, "LocalQueue", queue, namespace, spec={"clusterQueue": queue})
+
+
+def _resource_group(quotas: Mapping[str, Quota], borrow: bool = True) -> Object:
+    """One group for all resources, since a pod gets one flavor with a topology. A queue borrows only what it lists."""
+    return {
+        "coveredResources": list(next(iter(quotas.values()))),
+        "flavors": [{"name": name, "resources": _resources(quota, borrow)} for name, quota in quotas.items()],
+    }
 
 
 def _levels(kueue: KueuePlan) -> Object:
     return {"levels": [{"nodeLabel": key} for key in kueue.levels]}
 
 
-def _resources(quota: Mapping[str, str]) -> list[Object]:
-    return [{"name": name, "nominalQuota": amount} for name, amount in quota.items()]
+def _resources(quota: Quota, borrow: bool = True) -> list[Object]:
+    limit = {} if borrow else {"borrowingLimit": "0"}
+    return [{"name": name, "nominalQuota": amount, **limit} for name, amount in written(quota).items()]
+
+
+def written(quota: Quota) -> dict[str, str]:
+    return {resource: format_quantity(amount, resource) for resource, amount in quota.items()}

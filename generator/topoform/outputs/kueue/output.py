@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from topoform.model.errors import Key
+from topoform.model.finding import count
 from topoform.outputs.base import Output, Row
 from topoform.outputs.kueue.decide import KueuePlan, decide
-from topoform.outputs.kueue.files import files, values
+from topoform.outputs.kueue.files import files, values, written
+from topoform.outputs.kueue.queues import add_queues
 from topoform.outputs.kueue.review import KueueSummary, review, summarize
 from topoform.outputs.kueue.settings import Kueue
+from topoform.outputs.kueue.teams import gpus_in
 from topoform.outputs.offers import Chart, NodeLabel, OurRelease, SchedulerLevels
 from topoform.outputs.plan import Plan
 
@@ -28,7 +31,7 @@ def _offers(kueue: KueuePlan, plan: Plan) -> Iterator[object]:
             release="topoform",
             namespace=kueue.config.namespace,
         )
-        yield OurRelease(chart, lambda: values(kueue, plan))
+        yield OurRelease(chart, lambda: values(plan.decision(KueuePlan) or kueue))
 
 
 def _pins(kueue: KueuePlan) -> Iterator[tuple[Key, Any]]:
@@ -39,15 +42,23 @@ def _pins(kueue: KueuePlan) -> Iterator[tuple[Key, Any]]:
 
 
 def _readme(kueue: KueuePlan, plan: Plan) -> Iterator[Row]:
-    yield Row(f"Kueue, queue {kueue.config.queue}", f"levels {', '.join(kueue.levels)}")
-    for flavor, quota in kueue.quotas(plan).items():
-        yield Row(f"Kueue, flavor {flavor}", ", ".join(f"{amount} {resource}" for resource, amount in quota.items()))
+    kind = "cohort" if kueue.config.teams else "queue"
+    yield Row(f"Kueue, {kind} {kueue.config.queue}", f"levels {', '.join(kueue.levels)}")
+    for flavor, quota in kueue.quotas.items():
+        amounts = ", ".join(f"{amount} {resource}" for resource, amount in written(quota).items())
+        yield Row(f"Kueue, flavor {flavor}", amounts)
+    for queue in kueue.queues:
+        if queue.team:
+            gpus = count(int(sum(map(gpus_in, queue.quotas.values()))), "GPU")
+            borrows = "may borrow more" if queue.team.borrow else "borrows none"
+            yield Row(f"Kueue, team {queue.name}", f"{gpus}, and {borrows}; queue in {', '.join(queue.namespaces)}")
 
 
 OUTPUT: Output[Kueue, KueuePlan, KueueSummary] = Output(
     decide=decide,
     files=files,
     offers=_offers,
+    revise=add_queues,
     findings=lambda kueue, plan: kueue.findings,
     pins=_pins,
     readme=_readme,

@@ -7,6 +7,9 @@ from msgspec import Struct
 from topoform.model.hostlist import brief
 from topoform.outputs.change import IMMUTABLE, Change, Effect, Risk
 from topoform.outputs.kueue.decide import KueuePlan
+from topoform.outputs.kueue.files import written
+from topoform.outputs.kueue.settings import release
+from topoform.outputs.kueue.teams import gpus_in
 from topoform.outputs.plan import Plan
 
 
@@ -15,25 +18,38 @@ class FlavorSummary(Struct, frozen=True):
     quota: dict[str, str]
 
 
-class KueueSummary(Struct, frozen=True):
+class TeamSummary(Struct, frozen=True):
+    namespaces: tuple[str, ...]
+    gpus: int
+
+
+class KueueSummary(Struct, frozen=True, omit_defaults=True):
     queue: str
     delivery: str
     chart: str
     levels: tuple[str, ...]
     flavors: dict[str, FlavorSummary]
+    teams: dict[str, TeamSummary] = {}
 
 
 def summarize(kueue: KueuePlan, plan: Plan) -> KueueSummary:
-    config, quotas = kueue.config, kueue.quotas(plan)
-    flavors = {flavor.name: FlavorSummary(dict(flavor.labels), quotas[flavor.name]) for flavor in kueue.flavors}
-    return KueueSummary(config.queue, config.delivery, config.chart_version, tuple(kueue.levels), flavors)
+    config = kueue.config
+    flavors = {}
+    for flavor in kueue.flavors:
+        flavors[flavor.name] = FlavorSummary(dict(flavor.labels), written(kueue.quotas[flavor.name]))
+    teams = {}
+    for queue in kueue.queues if config.teams else ():
+        teams[queue.name] = TeamSummary(tuple(queue.namespaces), int(sum(map(gpus_in, queue.quotas.values()))))
+    return KueueSummary(config.queue, config.delivery, config.chart_version, tuple(kueue.levels), flavors, teams)
 
 
 def review(change: Change[KueueSummary]) -> Iterator[Risk | Effect]:
     before, after = change.before, change.after
     if before and after:
         yield from _replacements(before, after)
-        if before.delivery == after.delivery:
+        yield from _lost_queues(before, after)
+        # From 0.20, labels may change, and so may levels that end in the hostname, as ours do.
+        if before.delivery == after.delivery and min(release(before.chart), release(after.chart)) < (0, 20):
             yield from _immutable_changes(before, after)
     elif before:
         left = "the chart's queue stays behind, and its flavor matches no Node if it selects our labels"
@@ -43,14 +59,25 @@ def review(change: Change[KueueSummary]) -> Iterator[Risk | Effect]:
 
 
 def _replacements(before: KueueSummary, after: KueueSummary) -> Iterator[Risk]:
-    if (before.delivery, before.queue) != (after.delivery, after.queue):
+    if (before.delivery, before.queue, bool(before.teams)) != (after.delivery, after.queue, bool(after.teams)):
         message = "Kueue's queue is replaced by another; the old one stays while it is in use or untracked"
         yield Risk("kueue-replaced", message)
     elif gone := before.flavors.keys() - after.flavors.keys():
         yield Risk("kueue-replaced", f"Kueue loses the flavor {brief(gone)}, which admitted workloads may hold")
-    if before.delivery == after.delivery == "values" and before.chart[:4] != after.chart[:4]:
+    charts = {release(before.chart), release(after.chart)}
+    if before.delivery == after.delivery == "values" and len(charts) == 2 and (0, 16) in charts:
         message = f"from chart {before.chart} to {after.chart}, its hook objects must be deleted by hand"
+        if release(after.chart) >= (0, 20):
+            message += ", and Kueue's objects migrated from v1beta1, which is no longer served"
         yield Risk("kueue-chart-changed", message)
+
+
+def _lost_queues(before: KueueSummary, after: KueueSummary) -> Iterator[Risk]:
+    for name, team in before.teams.items() if after.teams else ():
+        kept = after.teams[name].namespaces if name in after.teams else ()
+        if lost := set(team.namespaces).difference(kept):
+            message = f"the team {name} loses its queue in {brief(lost)}, and what waits there is never admitted"
+            yield Risk("kueue-queue-removed", message)
 
 
 def _immutable_changes(before: KueueSummary, after: KueueSummary) -> Iterator[Risk]:
@@ -73,4 +100,7 @@ def _effect(before: KueueSummary | None, after: KueueSummary | None) -> str:
         for resource, amount in flavor.quota.items():
             if earlier.get(resource, "0") != amount:
                 changes.append(f"{resource} {earlier.get(resource, '0')} to {amount}")
+    for name, team in after.teams.items():
+        if (gpus := before.teams[name].gpus if name in before.teams else 0) != team.gpus:
+            changes.append(f"team {name} {gpus} to {team.gpus} GPUs")
     return f"quota goes: {', '.join(changes)}" if changes else "its objects are applied again"

@@ -3,14 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import product
 
 from topoform.model.codes import Code
 from topoform.model.errors import Problem, Problems
 from topoform.model.finding import Finding
-from topoform.model.quantity import format_quantity, parse_quantity
-from topoform.outputs.kueue.decide import Flavor, KueuePlan
 from topoform.outputs.plan import Plan
 from topoform.outputs.serving.defaults import read_workload
 from topoform.outputs.serving.engine_rules import engine_findings, engine_problems
@@ -21,7 +17,6 @@ from topoform.outputs.serving.settings import Serving
 from topoform.outputs.serving.site import Site, read_site
 from topoform.outputs.serving.workload import Workload
 from topoform.placement.allocate import allocate
-from topoform.placement.pods import MILLI
 from topoform.placement.reservations import Reservation
 from topoform.placement.reserve import Allocation
 
@@ -77,7 +72,6 @@ def decide(section: Mapping[str, Serving], plan: Plan) -> list[ServingPlan]:
     for allocation in allocate([layouts.request() for layouts in entries.values()]):
         layouts = entries[allocation.request.workload.name]
         plans.append(_plan(layouts, allocation, site, problems))
-    problems.found += _over_quota(plans, site.kueue) if site.kueue else ()
     problems.check()
     return plans
 
@@ -121,26 +115,3 @@ def _clashes(workloads: Sequence[Workload]) -> Iterator[Problem]:
     for workload in workloads:
         if uses[workload.name] > 1:
             yield Problem(f"{workload.name} is also the name of another entry's slice", "rename one", workload.key())
-
-
-def _over_quota(plans: Sequence[ServingPlan], kueue: KueuePlan) -> Iterator[Problem]:
-    queued = [plan for plan in plans if plan.workload.queue == kueue.config.queue]
-    for flavor in kueue.flavors if kueue.config.quota else ():
-        needed = _needed_of(flavor, queued)
-        for name, quota in kueue.quota(flavor, ()).items():
-            if name in kueue.config.quota and (amount := Fraction(needed[name], MILLI)) > parse_quantity(quota):
-                message = (
-                    f"serving needs {format_quantity(amount, name)} of {name}, and {flavor.name} has a quota of {quota}"
-                )
-                yield Problem(message, "raise it, or some groups will never be admitted", ("kueue", "quota", name))
-
-
-def _needed_of(flavor: Flavor, plans: Sequence[ServingPlan]) -> Counter[str]:
-    """In thousandths, for all the pods that may land on the flavor's nodes."""
-    needed: Counter[str] = Counter()
-    for plan in plans:
-        reservations = [reservation for planned in plan.sets for reservation in planned.reservations]
-        for reservation, pods in product(reservations, plan.layout.candidate.pod_sets):
-            if any(name in flavor.nodes and name in pods.hosts for name in reservation.nodes):
-                needed.update({name: amount * pods.count for name, amount in pods.request.items()})
-    return needed

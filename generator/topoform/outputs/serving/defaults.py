@@ -18,7 +18,8 @@ def read_workload(name: str, entry: Serving, site: Site) -> Workload:
     version = _version(entry)
     image = entry.image or f"{ENGINES[entry.engine].repository}:v{version}"
     roles = [_merge(role, entry, image, site.node_selector, gpu) for role in entry.roles()]
-    queue = entry.placement.queue or (site.queue if entry.placement.mode == "kueue" else None)
+    common_queue = site.queues[0] if site.queues and not site.has_teams else None
+    queue = entry.placement.queue or entry.team or (common_queue if entry.placement.mode == "kueue" else None)
     return Workload(name, entry, version, roles, gpu, _fence(entry, site), queue)
 
 

@@ -36,7 +36,7 @@ class Layouts:
         self.workload = workload
         self.labeling = site.labeling
         self._sliced = _as_slices(workload)
-        self._kueue = site.kueue if site.kueue and workload.queue == site.kueue.config.queue else None
+        self._kueue = site.kueue if workload.queue in site.queues else None
         nodes = self._kueue.nodes if self._kueue else site.free
         self._hosts = {role.name: role_hosts(workload, role, nodes, site.labeling) for role in workload.roles}
         self._made: dict[Level, Layout] = {}

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from topoform.model.finding import Finding
 from topoform.outputs.base import Output
-from topoform.outputs.offers import Area, NodeLabel, PodDemand
+from topoform.outputs.offers import Area, NodeLabel
 from topoform.outputs.plan import Plan
 from topoform.outputs.serving.decide import ServingPlan, decide
+from topoform.outputs.serving.demand import demand
 from topoform.outputs.serving.files import files
 from topoform.outputs.serving.pins import pins
 from topoform.outputs.serving.readme import readme
@@ -19,8 +20,7 @@ def _offers(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[object]:
     for entry in entries:
         for key, by_node in entry.marks().items():
             yield NodeLabel(key, by_node)
-        resources = frozenset(name for pods in entry.layout.candidate.pod_sets for name in pods.request)
-        yield PodDemand(entry.workload.config.namespace, entry.workload.queue, resources)
+        yield demand(entry)
         for planned in entry.sets:
             names = [name for reservation in planned.reservations if reservation.holds for name in reservation.nodes]
             yield Area(planned.name, [entry.layout.candidate.nodes[name] for name in names])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from topoform.formats.validation import suggest
 from topoform.model.codes import Code
 from topoform.model.errors import Problem
 from topoform.model.finding import Finding
@@ -59,13 +60,21 @@ def _names(workload: Workload) -> Iterator[Problem]:
 
 def _mode(workload: Workload, site: Site) -> Iterator[Problem]:
     placement, key = workload.config.placement, workload.key("placement")
-    if (placement.queue and placement.mode == "native") or (placement.policy and placement.mode == "kueue"):
+    team = workload.config.team
+    if team and not (site.has_teams and team in site.queues):
+        hint = suggest(team, site.queues) if site.has_teams else "add it there"
+        yield Problem(f"kueue.teams has no team {team}", hint, workload.key("team"))
+    elif team and (placement.queue or placement.mode == "native"):
+        yield Problem("a team's entry runs in the team's queue", "remove `queue` and `mode`, or `team`", key)
+    elif placement.mode == "kueue" and site.has_teams and not workload.queue:
+        yield Problem("with teams there is no common queue", f"set `team` to one of {', '.join(site.queues)}", key)
+    elif (placement.queue and placement.mode == "native") or (placement.policy and placement.mode == "kueue"):
         hint = "for quota and locality together use `mode: kueue` with no `policy`; or drop the queue"
         yield Problem(
             "a placementPolicy cannot go with a Kueue queue: Kueue ignores its affinity, and pods hang", hint, key
         )
-    elif placement.mode == "native" and site.queue == "default":
-        hint = "use `mode: kueue`, or give kueue.queue another name"
+    elif placement.mode == "native" and "default" in site.queues:
+        hint = "use `mode: kueue`, or give that queue another name"
         yield Problem(
             "a Kueue queue named default would capture these pods and ignore their placementPolicy", hint, key
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from topoform.formats.settings import (
     Count,
@@ -135,6 +135,7 @@ class Serving(Overrides, Section):
     version: str | None = Field(None, pattern=r"^v?[0-9]{1,4}(\.[0-9]{1,4}){2}[\w.-]*$", description="Of the engine.")
     model: str = Field(pattern=r"^[^\s-]\S*$", description="A Hugging Face name, or a path in a volume.")
     namespace: DnsLabel = "default"
+    team: DnsLabel | None = Field(None, description="One of kueue.teams. It makes `kueue` the default placement.mode.")
     slices: Whole = Field(1, ge=1, le=100, description="Copies of prefill plus decode.")
     prefill: Role = Field(default_factory=Role)
     decode: Role = Field(default_factory=Role)
@@ -152,6 +153,13 @@ class Serving(Overrides, Section):
     link_gigabytes_per_second: float | None = Field(
         None, gt=0, lt=1e6, description="One way, a GPU, for that estimate."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_team_means_kueue(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("team") and isinstance(placement := given.get("placement", {}), dict):
+            return {**given, "placement": {"mode": "kueue", **placement}}
+        return given
 
     def roles(self) -> dict[str, Role]:
         return {"prefill": self.prefill, "decode": self.decode}

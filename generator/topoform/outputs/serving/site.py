@@ -1,6 +1,6 @@
 """What serving needs to know of the cluster and of the earlier outputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from topoform.model.codes import Code
@@ -25,8 +25,9 @@ class Site:
     """The selector of those that it has."""
     node_selector: Mapping[str, str]
     named_levels: frozenset[str]
-    queue: str | None
-    """The name of the cluster's own queue."""
+    queues: Sequence[str]
+    """The names of the cluster's own queues."""
+    has_teams: bool
     kueue: KueuePlan | None
 
 
@@ -38,7 +39,8 @@ def read_site(plan: Plan) -> Site:
         avoid=slinky.node_selector if slinky else {},
         node_selector=plan.cluster.node_selector,
         named_levels=plan.cluster.named_levels,
-        queue=kueue.queue if kueue else None,
+        queues=kueue.queues if kueue else (),
+        has_teams=bool(kueue and kueue.teams),
         kueue=plan.decision(KueuePlan),
     )
 

@@ -1,0 +1,22 @@
+"""What an entry's pods ask for at their peak, for the quota."""
+
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+
+from topoform.outputs.offers import Need, PodDemand
+from topoform.outputs.serving.decide import ServingPlan
+from topoform.placement.pods import MILLI
+
+
+def demand(entry: ServingPlan) -> PodDemand:
+    workload, needs = entry.workload, list[Need]()
+    for planned in entry.sets:
+        copies = 1 if workload.by_group else planned.slices  # by group, the pod sets count all slices already
+        needs += _needs(entry, planned.nodes, copies)
+    return PodDemand(workload.name, workload.config.namespace, workload.queue, needs)
+
+
+def _needs(entry: ServingPlan, nodes: Collection[str], copies: int) -> Iterator[Need]:
+    for pods in entry.layout.candidate.pod_sets:
+        amounts = {name: Fraction(amount * pods.count * copies, MILLI) for name, amount in pods.request.items()}
+        yield Need(amounts, [name for name in nodes if name in pods.hosts] if pods.count else ())

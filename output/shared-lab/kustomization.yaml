@@ -1,0 +1,6 @@
+# Written by Topoform. Change inventory/, not this file.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- kueue/objects.yaml
+- volcano/hypernodes.yaml
