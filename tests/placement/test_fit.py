@@ -6,7 +6,7 @@ from topoform.placement.fit import failures_absorbed, groups_fit, pods_fit
 from topoform.placement.labeling import Level
 from topoform.placement.pods import PodSet, in_thousandths
 from topoform.placement.reserve import Request
-from topoform.placement.workload import Candidate, SlicedWorkload
+from topoform.placement.workload import Candidate, DomainIndex, SlicedWorkload
 
 
 def cluster(**sizes):
@@ -52,3 +52,24 @@ def test_workloads_get_domains_that_suit_them_all():
     assert [reservation.domain for reservation in large.reservations + small.reservations] == ["a", "b"]
     assert large.fits
     assert small.fits
+
+
+def test_no_other_order_is_tried_where_there_are_too_few_places():
+    nodes = cluster(a=3, b=3, c=3)
+    index, asked = DomainIndex(lambda node: node.domain, [nodes]), []
+
+    class Levels:
+        def __init__(self, candidate):
+            self.candidate = candidate
+
+        def __iter__(self):
+            asked.append(self.candidate.workload.name)
+            yield self.candidate
+
+    requests = []
+    for name in "wxyz":
+        workload = SlicedWorkload(name=name, namespace="n", slices=1, gpus_per_slice=16, fence="inline")
+        candidate = Candidate(workload, Level("rack", "rack"), lambda node: node.domain, [pod_set(2, 8, nodes)], index)
+        requests.append(Request(workload, Levels(candidate), ()))
+    assert [allocation.fits for allocation in allocate(requests)] == [True, True, True, False]
+    assert asked.count("w") == 2  # for the one attempt, and for the count of places

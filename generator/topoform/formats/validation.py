@@ -58,14 +58,14 @@ def _problem(model: type[BaseModel], detail: ErrorDetails, outer: Key) -> Proble
         return Problem(f"{about}{context['error']}", getattr(context["error"], "hint", "correct this value"), key)
     if kind == "literal_error":
         choices = [choice.strip("'") for choice in context["expected"].replace(" or ", ", ").split(", ")]
-        return Problem(f"{about}{_shown(given)} is not one of {context['expected']}", suggest(str(given), choices), key)
+        return Problem(f"{about}{shown(given)} is not one of {context['expected']}", suggest(str(given), choices), key)
     if kind in _EXPECTED:
-        return Problem(f"{about}expected {_EXPECTED[kind]}, not {_shown(given)}", f"write {_EXPECTED[kind]} here", key)
+        return Problem(f"{about}expected {_EXPECTED[kind]}, not {shown(given)}", f"write {_EXPECTED[kind]} here", key)
     rule = detail["msg"].replace("Input should", "it must")
-    return Problem(f"{about}{_shown(given)} is not allowed", rule[:1].lower() + rule[1:], key)
+    return Problem(f"{about}{shown(given)} is not allowed", rule[:1].lower() + rule[1:], key)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if isinstance(value, dict | list):
         return f"{'a' if value else 'an empty'} {'mapping' if isinstance(value, dict) else 'list'}"
     return "an empty value" if value is None else repr(value)[:80]

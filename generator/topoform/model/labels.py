@@ -9,6 +9,14 @@ DOMAIN = "accelerator.topograph.run/domain"
 SUB_DOMAIN = "accelerator.topograph.run/sub-domain"
 HOSTNAME = "kubernetes.io/hostname"
 CLIQUE = "nvidia.com/gpu.clique"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+GPU_PRODUCT = "nvidia.com/gpu.product"
+GPU_MEMORY = "nvidia.com/gpu.memory"
+GPU_COUNT = "nvidia.com/gpu.count"
+GPU_REPLICAS = "nvidia.com/gpu.replicas"
+GKE_ACCELERATOR = "cloud.google.com/gke-accelerator"
+GKE_GPU_CLIENTS = "cloud.google.com/gke-max-shared-clients-per-gpu"
+GKE_GPU_PARTITION = "cloud.google.com/gke-gpu-partition-size"
 TOPOLOGY_SPEC = "topology.slinky.slurm.net/spec"
 
 POOL_KEYS = (
@@ -21,16 +29,18 @@ POOL_KEYS = (
 )
 GPU_KEYS = (
     "cloud.google.com/gke-gpu",
-    "cloud.google.com/gke-accelerator",
+    GKE_ACCELERATOR,
     "nvidia.com/gpu.present",
-    "nvidia.com/gpu.product",
-    "node.kubernetes.io/instance-type",
+    GPU_PRODUCT,
+    INSTANCE_TYPE,
     CLIQUE,
 )
 WELL_KNOWN = frozenset(
     {*POOL_KEYS, *GPU_KEYS, HOSTNAME, "topology.kubernetes.io/region", "topology.kubernetes.io/zone"}
 )
 """Keys that every snapshot of a Node list keeps, whether or not cluster.yaml names them."""
+GPU_FACTS = frozenset({GPU_MEMORY, GPU_COUNT, GPU_REPLICAS, GKE_GPU_CLIENTS, GKE_GPU_PARTITION})
+"""Kept too, but an older snapshot may lack them."""
 
 
 def is_default_key(key: str) -> bool:

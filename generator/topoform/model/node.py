@@ -33,6 +33,7 @@ class Node(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
     resources: dict[str, str] | None = None
     taints: tuple[Taint, ...] = ()
     managed: bool = False
+    unschedulable: bool = False  # cordoned or not ready, which passes, so it moves nothing
 
     def label(self, key: str) -> str | None:
         return self.labels.get(key) if self.labels else None

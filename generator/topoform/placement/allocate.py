@@ -6,14 +6,17 @@ front. If no attempt fits all, the one that fits the most is reported. Last, the
 out among the fences, so that a slice has somewhere else to go.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations, zip_longest
+from itertools import filterfalse, permutations, zip_longest
 
 from topoform.placement.reservations import Ledger
 from topoform.placement.reserve import Allocation, Request, reserve, safe_reservation, try_domain
+from topoform.placement.workload import DomainIndex
 
 _MAX_PERMUTED = 4  # workloads
+_MAX_SEARCHED_IN_VAIN = 8  # workloads
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,12 @@ def _as_pinned(allocation: Allocation) -> Request:
 def _search(requests: Sequence[Request]) -> list[Allocation]:
     attempts = _attempts(sorted(requests, key=_priority))
     best = next(attempts)
-    while best.short and (attempt := next(attempts, None)):
+    # Where not all can fit, one short is the best there is, and a long search for fewer is not worth its time.
+    hopeless = bool(best.short) and _too_few_gpus(requests)
+    while best.short and not (hopeless and (len(best.short) == 1 or len(requests) > _MAX_SEARCHED_IN_VAIN)):
+        attempt = next(attempts, None)
+        if attempt is None:
+            break
         if len(attempt.short) < len(best.short):
             best = attempt
     for allocation in best.short:
@@ -73,6 +81,28 @@ def _search(requests: Sequence[Request]) -> list[Allocation]:
             allocation.spare = _spare_domains(best.ledger, allocation)
     _widen_fences(best)
     return sorted(best.allocations, key=lambda allocation: allocation.request.workload.name)
+
+
+def _too_few_gpus(requests: Sequence[Request]) -> bool:
+    """True only if no order can fit them all.
+
+    Workloads with the same nodes need no more GPUs than those have. If they have just one level, their slices of each
+    size or larger also need as many places for that size as the domains have.
+    """
+    slices: dict[tuple[DomainIndex, ...], Counter[int]] = defaultdict(Counter)
+    for request in requests:
+        if request.workload.gpus_per_slice and not request.workload.by_group:
+            indexes = tuple(candidate.index for candidate in request.candidates)
+            slices[indexes][request.workload.gpus_per_slice] += request.workload.slices
+    for indexes, by_size in slices.items():
+        gpus = {name: node.gpus or 0 for index in indexes for name, node in index.nodes.items()}
+        if sum(by_size.elements()) > sum(gpus.values()):
+            return True
+        for size in by_size if len(indexes) == 1 else ():
+            places = sum(domain_gpus // size for domain_gpus in indexes[0].gpus.values())
+            if sum(number for other, number in by_size.items() if other >= size) > places:
+                return True
+    return False
 
 
 def _priority(request: Request) -> tuple[bool, bool, int, str]:
@@ -111,13 +141,15 @@ def _spare_domains(ledger: Ledger, allocation: Allocation) -> list[str]:
 
 def _widen_fences(attempt: _Attempt) -> None:
     """Each fence that is ours to choose takes one more domain in turn, wherever that is safe."""
-    wishes = []
+    widening = []
     for allocation in attempt.allocations:
         candidate, workload = allocation.candidate, allocation.request.workload
         if workload.pins_each_slice or workload.fence == "none" or allocation.request.pinned:
             continue
         reserved = {reservation.domain for reservation in allocation.reservations}
-        wishes.append([(candidate, domain) for domain in candidate.domains if domain not in reserved])
-    for turn in zip_longest(*wishes):
-        for candidate, domain in filter(None, turn):
-            try_domain(attempt.ledger, candidate, domain)
+        widening.append((candidate, filterfalse(reserved.__contains__, candidate.domains)))
+    candidates = [candidate for candidate, _ in widening]
+    for turn in zip_longest(*(domains for _, domains in widening)):
+        for candidate, domain in zip(candidates, turn, strict=True):
+            if domain is not None:
+                try_domain(attempt.ledger, candidate, domain)

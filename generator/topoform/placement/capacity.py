@@ -9,6 +9,9 @@ from topoform.model.quantity import GPU_RESOURCES, parse_quantity
 
 EFA = "vpc.amazonaws.com/efa"
 GKE_NETWORK = "networking.gke.io.networks/"
+PODS = "pods"
+HOST_PORT = "host port "
+"""Starts the name under which a host port is counted. Every node has one of each."""
 
 
 def gpu_resource(nodes: Iterable[Node]) -> str:
@@ -25,6 +28,10 @@ def offered(node: Node, resource: str) -> Fraction | int | None:
     resources = node.resources or {}
     if resource in resources:
         return parse_quantity(resources[resource])
+    if resource == PODS:
+        return None
+    if resource.startswith(HOST_PORT):
+        return 1
     if resource in GPU_RESOURCES:
         return 0 if any(name in resources for name in GPU_RESOURCES) else node.gpus or 0
     return 0 if resources else None

@@ -82,6 +82,12 @@ def failures_absorbed(wanted: Collection[PodSet], load: Load, names: Collection[
     return min(map(absorbed, wanted))
 
 
+def worst_node(pods: PodSet, names: Collection[str]) -> str | None:
+    """The one of these nodes that the pods would miss most."""
+    hosts = [name for name in names if name in pods.hosts]
+    return max(hosts, key=lambda name: pods.hosts[name].gpus or 0, default=None)
+
+
 def allocatable(node: Node, resources: Sequence[str]) -> Amounts:
     """In thousandths. What no source tells of counts as plenty."""
     amounts = []

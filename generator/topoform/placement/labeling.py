@@ -76,13 +76,17 @@ class Labeling:
 
     def select(self, nodes: Mapping[str, Node], selector: Mapping[str, str], key: Key) -> Mapping[str, Node]:
         for label, value in selector.items():
-            if not self.topology.has_node_list and label not in self._ours and label != labels.HOSTNAME:
-                raise bad_input(
-                    f"no source says which nodes have the label {label}", "add a kubernetes source", key=key
-                )
-            read = self.reader(label) if label in self._ours or label == labels.HOSTNAME else _label_reader(label)
+            read = self.selector_reader(label, key)
             nodes = {name: node for name, node in nodes.items() if read(node) == value}
         return nodes
+
+    def selector_reader(self, label: str, key: Key) -> Reader:
+        """Reads a label as a pod's selector does. Raises `InputError`, at `key`, if no source tells of it."""
+        if label in self._ours or label == labels.HOSTNAME:
+            return self.reader(label)
+        if not self.topology.has_node_list:
+            raise bad_input(f"no source says which nodes have the label {label}", "add a kubernetes source", key=key)
+        return _label_reader(label)
 
     def level(self, name: str, key: Key) -> Level:
         """The level that `name` means, by its role or by its label key."""

@@ -6,12 +6,12 @@ lands wholly inside it. So a new reservation must be safe itself, and must leave
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from topoform.placement.fit import failures_absorbed, groups_fit
+from topoform.placement.fit import failures_absorbed, groups_fit, worst_node
 from topoform.placement.pods import Load, PodSet
-from topoform.placement.workload import Candidate
+from topoform.placement.workload import Candidate, DomainIndex
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,12 @@ class Reservation:
             self._proved[load] = safe
         return self._proved[load]
 
+    def absorbs_a_failure(self) -> bool:
+        """What `headroom` tells too, at a fraction of its cost."""
+        load = self.worst_load()
+        worst = {worst_node(pods, self.nodes) for pods in self.candidate.pod_sets}
+        return all(self.candidate.fits([name for name in self.nodes if name != lost], load) for lost in worst)
+
     def headroom(self) -> Headroom:
         load = self.worst_load()
         gpus = self.candidate.gpus(self.nodes)
@@ -77,23 +83,47 @@ class Ledger:
         self._on_node: dict[str, list[Reservation]] = defaultdict(list)
         self._entered: dict[tuple[Candidate, Candidate], set[str | None]] = {}
         """For a workload and an exclusive one, the domains of the second's level that the first may enter."""
+        self._any_exclusive = False
+        self._unreserved: dict[tuple[DomainIndex, bool], dict[str, None]] = {}
+        self.full: set[tuple[object, str]] = set()
+        """Each shape and domain for which there was no room. Adding reservations can only make less."""
+
+    def by_preference(self, index: DomainIndex, largest_first: bool) -> Iterator[str]:
+        """The domains in which nothing is reserved, by size, and then the others."""
+
+        def by_size() -> list[str]:
+            return sorted(index.gpus, key=index.gpus.__getitem__, reverse=largest_first)
+
+        if (index, largest_first) not in self._unreserved:
+            self._unreserved[index, largest_first] = dict.fromkeys(by_size())
+        unreserved = self._unreserved[index, largest_first]
+        for domain in list(unreserved):
+            if self.any_reserved(index.domains[domain]):
+                del unreserved[domain]
+            else:
+                yield domain
+        yield from (domain for domain in by_size() if domain not in unreserved)
 
     def any_reserved(self, names: Iterable[str]) -> bool:
         return self._shared and any(map(self._on_node.get, names))
 
     def allows(self, new: Reservation) -> bool:
         overlapping = self._overlapping(new)
-        rivals: Counter[Candidate] = Counter()
-        for other in overlapping:
-            rivals[other.candidate] += other.slices
-        if not new.is_safe_beside(rivals):
+        if not new.is_safe_beside(_slices_by_workload(overlapping)):
             return False
         for other in overlapping:
             if other.holds and not other.is_safe_beside(other.rivals + Counter({new.candidate: new.slices})):
                 return False
+        if not self._any_exclusive and not new.candidate.workload.exclusive:
+            return True
         return not any(self._excludes(new, other) for other in self.reservations if other is not new.candidate)
 
+    def has_room(self, new: Reservation) -> bool:
+        """Whether it would be safe itself, whatever it did to the others."""
+        return new.is_safe_beside(_slices_by_workload(self._overlapping(new)))
+
     def add(self, new: Reservation) -> None:
+        self._any_exclusive |= new.candidate.workload.exclusive
         for other in self._overlapping(new):
             other.rivals[new.candidate] += new.slices
             new.rivals[other.candidate] += other.slices
@@ -107,7 +137,7 @@ class Ledger:
 
     def withdraw(self, candidate: Candidate) -> None:
         withdrawn = dict.fromkeys(self.reservations.pop(candidate, ()))
-        if not self._shared:
+        if not self._shared or not withdrawn:
             return
         for reservation in withdrawn:
             for other in self._overlapping(reservation):
@@ -115,6 +145,8 @@ class Ledger:
             for name in reservation.nodes:
                 self._on_node[name].remove(reservation)
         self._entered.clear()
+        self._unreserved.clear()
+        self.full.clear()
 
     def _overlapping(self, reservation: Reservation) -> list[Reservation]:
         if not self._shared:
@@ -138,6 +170,13 @@ class Ledger:
                 domains |= _domains_touched(reservation, exclusive)
             self._entered[visitor, exclusive] = domains
         return self._entered[visitor, exclusive]
+
+
+def _slices_by_workload(reservations: Iterable[Reservation]) -> Counter[Candidate]:
+    slices: Counter[Candidate] = Counter()
+    for reservation in reservations:
+        slices[reservation.candidate] += reservation.slices
+    return slices
 
 
 def _domains_touched(reservation: Reservation, at_level_of: Candidate) -> set[str | None]:

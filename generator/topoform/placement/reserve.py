@@ -53,7 +53,16 @@ def try_domain(ledger: Ledger, candidate: Candidate, domain: str, slices: int = 
 
 
 def safe_reservation(ledger: Ledger, candidate: Candidate, domain: str, slices: int = 1) -> Reservation | None:
-    return next(filter(ledger.allows, _whole_then_part(ledger, candidate, domain, slices)), None)
+    if (candidate.shape, domain) in ledger.full:
+        return None
+    refused = []
+    for reservation in _whole_then_part(ledger, candidate, domain, slices):
+        if ledger.allows(reservation):
+            return reservation
+        refused.append(reservation)
+    if slices == 1 and not any(map(ledger.has_room, refused)):
+        ledger.full.add((candidate.shape, domain))
+    return None
 
 
 def _reserve_level(ledger: Ledger, candidate: Candidate, pinned: Sequence[str], largest_first: bool) -> bool:
@@ -66,7 +75,7 @@ def _reserve_level(ledger: Ledger, candidate: Candidate, pinned: Sequence[str], 
         return _slices_held(ledger, candidate) >= workload.slices
     pins_hold = [_reserve_pinned(ledger, candidate, domain, slices) for domain, slices in Counter(pinned).items()]
     if not pinned or workload.pins_each_slice:
-        for domain in _by_preference(ledger, candidate, largest_first):
+        for domain in ledger.by_preference(candidate.index, largest_first):
             if len(ledger.reservations[candidate]) >= workload.slices:
                 break
             if domain not in pinned:
@@ -83,15 +92,6 @@ def _reserve_pinned(ledger: Ledger, candidate: Candidate, domain: str, slices: i
         return True
     names = candidate.domains.get(domain, [])
     return _record(ledger, Reservation(candidate, domain, names, slices)) or (shared_fence and not names)
-
-
-def _by_preference(ledger: Ledger, candidate: Candidate, largest_first: bool) -> list[str]:
-    def rank(domain: str) -> tuple[bool, int]:
-        names = candidate.domains[domain]
-        gpus = candidate.gpus(names)
-        return ledger.any_reserved(names), -gpus if largest_first else gpus
-
-    return sorted(candidate.domains, key=rank)
 
 
 def _whole_then_part(ledger: Ledger, candidate: Candidate, domain: str, slices: int) -> Iterator[Reservation]:

@@ -1,7 +1,7 @@
 """A workload that comes in slices: equal copies of some pods, each to be kept inside one domain."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -32,26 +32,53 @@ class SlicedWorkload:
     """The other workloads of its namespace keep out of the whole domain of a slice."""
 
 
+class DomainIndex:
+    """The hosts of some pod sets, by their domain at one level. Workloads with the same hosts can share one."""
+
+    def __init__(self, domain_of: Reader, hosts: Iterable[Mapping[str, Node]]) -> None:
+        self._domain_of = domain_of
+        self.nodes: dict[str, Node] = {}
+        for nodes in hosts:
+            self.nodes.update(nodes)
+
+    @cached_property
+    def domains(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for name, node in self.nodes.items():
+            found[self._domain_of(node) or ""].append(name)
+        return {domain: sorted(found[domain]) for domain in sorted(found)}
+
+    @cached_property
+    def gpus(self) -> dict[str, int]:
+        return {domain: sum(self.nodes[name].gpus or 0 for name in names) for domain, names in self.domains.items()}
+
+
 class Candidate:
     """A workload at one level: the pods of a slice, and the domains that they could take."""
 
-    def __init__(self, workload: SlicedWorkload, level: Level, domain_of: Reader, pod_sets: Sequence[PodSet]) -> None:
+    def __init__(
+        self,
+        workload: SlicedWorkload,
+        level: Level,
+        domain_of: Reader,
+        pod_sets: Sequence[PodSet],
+        index: DomainIndex | None = None,
+    ) -> None:
         self.workload = workload
         self.level = level
         self.domain_of = domain_of
         self.pod_sets = pod_sets
-        self.nodes: dict[str, Node] = {}
+        self.index = index or DomainIndex(domain_of, [pods.hosts for pods in pod_sets])
+        self.nodes = self.index.nodes
         """Those that some pod set may use."""
-        for pods in pod_sets:
-            self.nodes.update(pods.hosts)
+        sizes = [(sorted(pods.request.items()), pods.count) for pods in pod_sets]
+        self.shape = (self.index, workload.fence, repr(sizes))
+        """Equal for candidates whose slices need the same room."""
 
-    @cached_property
+    @property
     def domains(self) -> dict[str, list[str]]:
         """The names of `nodes`, by domain."""
-        found: dict[str, list[str]] = defaultdict(list)
-        for name, node in self.nodes.items():
-            found[self.domain_of(node) or ""].append(name)
-        return {domain: sorted(found[domain]) for domain in sorted(found)}
+        return self.index.domains
 
     def gpus(self, names: Collection[str]) -> int:
         return sum(self.nodes[name].gpus or 0 for name in names)

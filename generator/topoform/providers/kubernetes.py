@@ -50,6 +50,7 @@ def _lasting_labels(node: Node, named: Collection[str], wanted: Collection[str])
         key: value
         for key, value in sorted((node.labels or {}).items())
         if key in named
+        or key in labels.GPU_FACTS
         or (
             (key in wanted or key in labels.WELL_KNOWN or key in platforms.KEYS)
             and not (node.managed and (labels.is_default_key(key) or key.startswith(labels.OUR_PREFIX)))

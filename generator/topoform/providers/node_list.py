@@ -29,6 +29,7 @@ _PASSING_TAINTS = (
     "cloud.google.com/impending-node-termination",
     "node.cilium.io/agent-not-ready",
 )
+_OUT_OF_SERVICE = tuple(f"node.kubernetes.io/{state}" for state in ("unschedulable", "not-ready", "unreachable"))
 
 
 class _Metadata(Struct):
@@ -46,6 +47,7 @@ class _Taint(Struct):
 class _Spec(Struct):
     provider_id: str = field(default="", name="providerID")
     taints: list[_Taint] | None = None
+    unschedulable: bool = False
 
 
 class _Address(Struct):
@@ -53,7 +55,13 @@ class _Address(Struct):
     address: str
 
 
+class _Condition(Struct):
+    type: str = ""
+    status: str | bool = ""
+
+
 class _Status(Struct):
+    conditions: list[_Condition] | None = None
     allocatable: dict[str, str | int] | None = None
     addresses: list[_Address] | None = None
 
@@ -125,7 +133,14 @@ def _node(item: _Node, file: str) -> Node:
         resources=resources or None,
         taints=tuple(sorted(lasting_taints, key=repr)),
         managed=any(key.startswith(labels.OUR_PREFIX) for key in found),
+        unschedulable=_is_unschedulable(item),
     )
+
+
+def _is_unschedulable(item: _Node) -> bool:
+    ready = all(str(entry.status) == "True" for entry in item.status.conditions or () if entry.type == "Ready")
+    tainted = any(taint.key in _OUT_OF_SERVICE for taint in item.spec.taints or ())
+    return item.spec.unschedulable or tainted or not ready
 
 
 def _resources(item: _Node, file: str) -> dict[str, str]:

@@ -1,0 +1,60 @@
+"""A pod's required node affinity: a node must meet every requirement of any one term."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from topoform.model.errors import Key
+from topoform.model.node import Node
+from topoform.placement.labeling import Labeling
+
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+Term = Mapping[str, Any]
+
+
+def required_terms(spec: Mapping[str, Any]) -> Sequence[Term] | None:
+    """None if the pod has no such affinity. Without any term, no node is allowed."""
+    required = ((spec.get("affinity") or {}).get("nodeAffinity") or {}).get(REQUIRED)
+    return None if required is None else required.get("nodeSelectorTerms") or []
+
+
+def selected_labels(value: Any) -> Iterator[str]:
+    """The Node labels on which a pod template requires something. It need not be valid."""
+    if isinstance(value, list):
+        for item in value:
+            yield from selected_labels(item)
+    elif isinstance(value, dict):
+        if isinstance(value.get("nodeSelector"), dict):
+            yield from (label for label in value["nodeSelector"] if not label.startswith("$"))
+        if isinstance(value.get("key"), str):
+            yield value["key"]
+        for name in ("spec", "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms", "matchExpressions"):
+            yield from selected_labels(value.get(name))
+
+
+def allowed_nodes(nodes: Mapping[str, Node], terms: Sequence[Term], labeling: Labeling, key: Key) -> dict[str, Node]:
+    """Raises `InputError`, at `key`, if no source tells of a label that the terms name."""
+    allowed: set[str] = set()
+    for term in terms:
+        expressions, fields = term.get("matchExpressions") or (), term.get("matchFields") or ()
+        names = list(nodes) if expressions or fields else []
+        for requirement in expressions:
+            read = labeling.selector_reader(requirement["key"], key)
+            names = [name for name in names if _meets(read(nodes[name]), requirement)]
+        for requirement in fields:  # the only field is metadata.name
+            names = [name for name in names if _meets(name, requirement)]
+        allowed.update(names)
+    return {name: node for name, node in nodes.items() if name in allowed}
+
+
+def _meets(value: str | None, requirement: Mapping[str, Any]) -> bool:
+    operator: str = requirement["operator"]
+    values = requirement.get("values") or []
+    if operator in ("In", "NotIn"):
+        return (value in values) == (operator == "In")
+    if operator in ("Exists", "DoesNotExist"):
+        return (value is not None) == (operator == "Exists")
+    try:
+        number, (bound,) = int(value or ""), map(int, values)
+    except ValueError:
+        return False
+    return number > bound if operator == "Gt" else number < bound

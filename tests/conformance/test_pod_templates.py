@@ -1,0 +1,56 @@
+"""Our reading of pod templates, against kubectl's and the API server's."""
+
+import json
+
+import pytest
+
+from tests.support.outside import program, run
+from tests.support.patches import ORIGINAL, PATCHES
+from topoform.formats.pod_schema import conform, pod_types
+from topoform.formats.strategic_merge import POD_MERGE_KEYS, merge
+from topoform.formats.yaml_reader import read_yaml
+from topoform.model.errors import Problems
+
+
+def patched_by_kubectl(kube, text, patch):
+    flags = ["--local", "--filename=-", "--output=json", "--patch", json.dumps(patch)]
+    return json.loads(run(program("kubectl"), "--kubeconfig", kube.kubeconfig, "patch", *flags, input=text).stdout)
+
+
+@pytest.mark.parametrize("name", PATCHES)
+def test_a_patch_gives_what_kubectl_gives(kube, name):
+    assert merge(ORIGINAL, PATCHES[name]) == patched_by_kubectl(kube, json.dumps(ORIGINAL), PATCHES[name])
+
+
+def test_values_are_read_as_kubectl_reads_them(kube):
+    text = """
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+  hostIPC: yes
+  hostPID: Off
+  priority: 1_000
+  volumes:
+  - {name: a, secret: {defaultMode: 0755}}
+  - {name: b, secret: {defaultMode: 0o400}}
+  - {name: c, secret: {defaultMode: 0x1A4}}
+"""
+    ours = conform(read_yaml(text, "")[0].value["spec"], "PodSpec", (), Problems(), patch=True)
+    assert ours == patched_by_kubectl(kube, text, {})["spec"]
+
+
+def test_we_know_every_field_and_merge_key_of_the_api_servers_pod(kube):
+    schemas = kube.call("GET", "/openapi/v3/api/v1")["components"]["schemas"]
+    theirs = {name.rpartition(".")[2]: schema for name, schema in schemas.items()}
+    shared = theirs.keys() & pod_types().keys()
+    assert len(shared) > 100
+    merge_keys = {}
+    for kind in shared:
+        fields = theirs[kind]["properties"]
+        assert {name.removesuffix("!") for name in pod_types()[kind]} >= fields.keys()
+        assert {name[:-1] for name in pod_types()[kind] if name[-1] == "!"} == set(theirs[kind].get("required", ()))
+        for name, field in fields.items():
+            if "x-kubernetes-patch-merge-key" in field:
+                merge_keys[name] = field["x-kubernetes-patch-merge-key"]
+    assert merge_keys == POD_MERGE_KEYS
