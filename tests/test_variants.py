@@ -15,6 +15,7 @@ ONE_NODE, TWO_NODES = {"nodes": 1, "gpus": 8}, {"nodes": 2, "gpus": 8}
 VARIANTS = {
     "named-topologies": ({"slurm": {"topologies": TOPOLOGIES}}, "slurm/*"),
     "static-slinky": ({"slinky": {"mode": "static"}}, "slinky/values.yaml"),
+    "patch": ({"nodeLabels": {}, "gitops": {"repo": GIT}}, "[gn]*/**/*.yaml"),
     "nfd": ({"nodeLabels": {"delivery": "nfd"}}, "nodes/*"),
     "kueue-objects": ({"nodeLabels": {}, "kueue": {"delivery": "objects", "namespaces": ["team"]}}, "kueue/*"),
     "kueue-0.16": ({"nodeLabels": {}, "kueue": {"chartVersion": "0.16.1"}}, "kueue/*"),

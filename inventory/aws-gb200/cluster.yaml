@@ -11,7 +11,7 @@ slurm:
 slinky:
   namespace: slurm
   nodeSelector: {eks.amazonaws.com/nodegroup: slurm}
-nodeLabels: {delivery: patch}
+nodeLabels: {delivery: policy}
 serving:
   llama:
     engine: vllm

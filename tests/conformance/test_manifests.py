@@ -29,6 +29,13 @@ def accepts(kube, objects):
         if manifest["kind"] == "DisaggregatedSet"
         for key, template in templates(manifest).items()
     ]
+    # Our API server is 1.34, which has the label policy's API under its earlier name.
+    objects = [
+        manifest | {"apiVersion": "admissionregistration.k8s.io/v1beta1"}
+        if "Mutating" in manifest["kind"]
+        else manifest
+        for manifest in objects
+    ]
     if objects:
         assert len(kube.apply([*objects, *pods], "--dry-run=server").stdout.splitlines()) == len(objects) + len(pods)
 
@@ -102,7 +109,7 @@ def test_the_examples_fleet(kube):
         for file in ROOT.glob("output/_fleet/bootstrap-*")
         for path in follow(kube, ROOT, list(yaml.safe_load_all(file.read_text())))
     }
-    assert paths >= {"overlays/aws-gb200", "overlays/gke-a4", "output/aws-gb200/nodes"}
+    assert paths >= {"overlays/aws-gb200", "overlays/gke-a4", "output/aws-gb200/node-policy"}
 
 
 def serve_on_every_transport(repo, engine, version):

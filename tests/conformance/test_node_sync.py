@@ -120,6 +120,15 @@ def test_drift_is_clean_and_then_catches_edits(synced):
     ]
 
 
+def test_drift_names_a_new_node_that_would_get_labels(synced):
+    synced.repo.configure(nodes={"exclude": "r0n5"})
+    synced.sync()
+    synced.kube.add_nodes([node("r0n4"), node("r0n5"), node("cpu", gpus=0)])
+    assert synced.drift(1) == "Node r0n4: new, and has none of our labels; take a snapshot\n"
+    synced.repo.run("snapshot")
+    synced.drift(0)  # no source places it, which `generate` says
+
+
 def test_the_live_provider_pages_and_fails_cleanly(kube, repo):
     kube.add_nodes([node(f"n{n}", {"nvidia.com/gpu.clique": f"u.{n // 18}"}) for n in range(520)])
     repo.configure(sources={"dra": {"provider": "dra", "kubeconfig": str(kube.kubeconfig)}}).run("snapshot")

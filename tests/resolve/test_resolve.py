@@ -191,3 +191,9 @@ def test_a_source_that_goes_on_to_the_host_does_not_disagree(repo):
     ]
     repo.start(table=table(("a,b", "w", "x", "y"), header="name,tier-2,tier-1,tier-0"), kubernetes=node_list(nodes))
     assert (repo.generate().findings("disagreement"), repo.paths()["c"]) == ([], ["w", "x", "y"])
+
+
+def test_an_exclusion_that_matches_nothing_is_named(repo):
+    repo.start(table=racks(3)).generate(nodes={"exclude": ["r0n[3,7],r0m2", "R0N1.example.com", "login*"]})
+    assert repo.messages("unmatched-exclude") == "nodes.exclude has r0m2, login*, which matches no node"
+    assert repo.generate(nodes={"exclude": "r0n1*"}).findings("unmatched-exclude") == []

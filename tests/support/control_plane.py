@@ -21,8 +21,8 @@ POLICIES = "/apis/admissionregistration.k8s.io/v1"
 
 
 class ControlPlane:
-    def __init__(self, folder, address, cert, token):
-        self.folder, self.address, self.cert = folder, address, cert
+    def __init__(self, folder, address, cert, token, pid):
+        self.folder, self.address, self.cert, self.pid = folder, address, cert, pid
         self.kubeconfig = self.kubeconfig_for("admin", token)
         trust = ssl.create_default_context(cafile=cert)
         self.http = httpx.Client(
@@ -74,8 +74,8 @@ class ControlPlane:
         """The flags under which kubectl acts as the tool's controller, with all rights."""
         return ["--as", CONTROLLERS[tool], "--as-group", "system:masters"]
 
-    def call(self, method, path, body=None, **options):
-        headers = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
+    def call(self, method, path, body=None, headers=None, **options):
+        headers = (headers or {}) | ({"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {})
         reply = self.http.request(method, path, json=body, headers=headers, **options)
         assert reply.is_success, reply.text
         return reply.json()
@@ -99,10 +99,32 @@ class ControlPlane:
         self.clear_pods()
         for path in (
             f"{POLICIES}/validatingadmissionpolicybindings",
+            f"{POLICIES}beta1/mutatingadmissionpolicybindings",
+            f"{POLICIES}beta1/mutatingadmissionpolicies",
             "/api/v1/nodes",
             "/api/v1/namespaces/slurm/configmaps",
         ):
             self.call("DELETE", path)
+        # The API server notices within a second or so. Until then, the label policy would take this label off.
+        probe = {"metadata": {"name": "probe", "labels": {"topoform/probe": "true"}}}
+        wait_for(lambda: "topoform/probe" in self.dry_run(probe).get("labels", {}), "the label policy to go")
+
+    def dry_run(self, node):
+        """The metadata that this Node would have if it were created."""
+        return self.call("POST", "/api/v1/nodes", node, params={"dryRun": "All"})["metadata"]
+
+    def as_kubelet(self, name, method, path, body):
+        """A request under the Node authorizer and NodeRestriction."""
+        identity = {"Impersonate-User": f"system:node:{name}", "Impersonate-Group": "system:nodes"}
+        return self.call(method, path, body, headers=identity)
+
+    def register(self, node):
+        status = node["status"] | {"conditions": [{"type": "Ready", "status": "True"}]}
+        return self.as_kubelet(node["metadata"]["name"], "POST", "/api/v1/nodes", node | {"status": status})["metadata"]
+
+    def report_status(self, name):
+        status = {"nodeInfo": {"bootID": secrets.token_hex(8)}}
+        return self.as_kubelet(name, "PATCH", f"/api/v1/nodes/{name}/status", {"status": status})["metadata"]
 
     def install(self, *folders):
         """Installs these folders of upstream CRDs or, with none, the stand-ins."""
@@ -142,7 +164,10 @@ def control_plane(folder):
         "endpoint-reconciler-type": "none",
         "service-cluster-ip-range": "10.0.0.0/24",
         "token-auth-file": folder / "tokens.csv",
-        "authorization-mode": "RBAC",
+        "authorization-mode": "Node,RBAC",
+        "enable-admission-plugins": "NodeRestriction",
+        "feature-gates": "MutatingAdmissionPolicy=true",
+        "runtime-config": "admissionregistration.k8s.io/v1beta1=true",
         "service-account-issuer": "https://127.0.0.1",
         "service-account-key-file": key,
         "service-account-signing-key-file": key,
@@ -158,7 +183,7 @@ def control_plane(folder):
         server = start("kube-apiserver", api)
         wait_for(lambda: (folder / "apiserver.key").exists() or server.poll() is not None, "a certificate")
         assert server.poll() is None, (folder / "kube-apiserver.log").read_text()
-        cluster = ControlPlane(folder, f"https://127.0.0.1:{port}", cert, token)
+        cluster = ControlPlane(folder, f"https://127.0.0.1:{port}", cert, token, server.pid)
         wait_for(cluster.is_ready, "kube-apiserver")
         start("kube-scheduler", {"kubeconfig": cluster.kubeconfig, "leader-elect": "false", "secure-port": 0})
         cluster.install(*upstream_folders())

@@ -46,6 +46,7 @@ class Code(StrEnum):
     UNKNOWN_LEAF = "unknown-leaf"
     UNKNOWN_NODE = "unknown-node"
     UNKNOWN_PARENT = "unknown-parent"
+    UNMATCHED_EXCLUDE = "unmatched-exclude"
     UNNAMED = "unnamed"
     UNPLACED = "unplaced"
 
@@ -61,6 +62,8 @@ class Code(StrEnum):
     STRANDED_JOB_SIZE = "stranded-job-size"
 
     # Node labels
+    FENCE_BY_NAME = "fence-by-name"
+    LABELLED_BY_NAME = "labelled-by-name"
     LABELS_MAY_REMAIN = "labels-may-remain"
     LARGE_SYNC_UNIT = "large-sync-unit"
     NO_NODE_LIST = "no-node-list"

@@ -4,6 +4,7 @@ OUR_PREFIX = "topoform/"
 MANAGED = "topoform/managed"
 """On every Node that we label, so that a Node list shows which labels are our own."""
 
+FENCE_PREFIX = "topoform/serving."
 TIER_PREFIX = "fabric.topograph.run/tier-"
 DOMAIN = "accelerator.topograph.run/domain"
 SUB_DOMAIN = "accelerator.topograph.run/sub-domain"

@@ -47,6 +47,8 @@ class Topology:
     has_node_list: bool = False
     released: tuple[str, ...] = ()
     """Listed Kubernetes Nodes that may carry our labels, but are no longer selected or placed."""
+    left_out: tuple[Node, ...] = ()
+    """The nodes that the sources know and `nodes` does not select."""
     platform_levels: tuple[str, ...] = ()
     """The label keys, widest first, by which the platform itself says where a Node is."""
     platform_domain: str | None = None

@@ -1,6 +1,6 @@
 """What an output is."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -42,6 +42,9 @@ class Live(Protocol):
 
     def items(self, path: str) -> Iterable[Any]:
         """The items of the list at this path of the API."""
+
+    def is_new(self, name: str, node_labels: Mapping[str, str]) -> bool:
+        """Whether `nodes` selects this Node, and the snapshots have not seen it in the cluster."""
 
 
 def _nothing(*_: object) -> Sequence[Any]:

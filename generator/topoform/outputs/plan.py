@@ -34,6 +34,8 @@ class Cluster:
     """By output, and None where one is off. Whatever is said of the outputs is said in this order."""
     node_selector: Mapping[str, str] = field(default_factory=dict)
     """The labels that every selected node has."""
+    label_keys: frozenset[str] = frozenset()
+    """The Node labels that cluster.yaml names."""
     named_levels: frozenset[str] = frozenset()
     """The label keys that the sources were told to read as levels."""
     tiers_pinned: bool = False

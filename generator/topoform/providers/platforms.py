@@ -1,13 +1,14 @@
 """The labels by which each platform says where a Node is."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from topoform.model import labels
 from topoform.model.node import Node
 
-_UNKNOWN_VALUES = ("", "no-imds-data")
-_ZERO_UUID = "00000000-0000-0000-0000-000000000000"
+UNKNOWN_VALUE = re.compile("|no-imds-data|00000000-0000-0000-0000-000000000000.*")
+"""The ways in which a label says "unknown"."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,16 @@ def _keys(prefix: str, *names: object) -> tuple[str, ...]:
 
 GKE_SUBBLOCK = "cloud.google.com/gce-topology-subblock"
 GKE_HOST = "cloud.google.com/gce-topology-host"
-PLATFORMS = (
+_CLOUDS = (
     Platform(_keys("topology.k8s.aws/network-node-layer-", 1, 2, 3, 4), varies=True),
     Platform(_keys("cloud.google.com/gce-topology-", "block", "subblock", "host")),
     Platform(_keys("oci.oraclecloud.com/rdma.", "hpc_island_id", "network_block_id", "local_block_id")),
     Platform(_keys("topology.nebius.com/", "gpu-cluster-id", "tier-2", "tier-1")),
     Platform(_keys("backend.coreweave.cloud/", "fabric", "superpod", "leafgroup")),
     Platform(_keys("ib.coreweave.cloud/", "fabric", "superpod", "leafgroup")),
+)
+PLATFORMS = (
+    *_CLOUDS,
     Platform(_keys(labels.TIER_PREFIX, *range(15, -1, -1))),
     Platform(_keys("network.topology.nvidia.com/", "core", "spine", "leaf")),
 )
@@ -44,12 +48,22 @@ DOMAIN_KEYS = (
     "network.topology.nvidia.com/accelerator",
 )
 KEYS = frozenset({*DOMAIN_KEYS, labels.SUB_DOMAIN, *(key for platform in PLATFORMS for key in platform.levels)})
+_CLOUD_KEYS = frozenset({*labels.POOL_KEYS, *(key for cloud in _CLOUDS for key in cloud.levels)})
 
 
 def known_value(node: Node, key: str) -> str:
     """The label's value, or "" if it is missing or is a way of saying "unknown"."""
     value = node.label(key) or ""
-    return "" if value in _UNKNOWN_VALUES or value.startswith(_ZERO_UUID) else value
+    return value if is_known(value) else ""
+
+
+def is_known(value: str | None) -> bool:
+    return value is not None and not UNKNOWN_VALUE.fullmatch(value)
+
+
+def on_a_cloud(nodes: Iterable[Node]) -> bool:
+    """Whether these machines are a cloud's, which replaces them under new names."""
+    return any(node.instance_type or (node.labels and not _CLOUD_KEYS.isdisjoint(node.labels)) for node in nodes)
 
 
 def detect_platform(nodes: Sequence[Node]) -> Platform:

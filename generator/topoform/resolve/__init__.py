@@ -50,6 +50,7 @@ def resolve(
         fillers=places.fillers,
         has_node_list=bool(node_lists),
         released=released(chosen, others, node_lists[0].taken_with) if node_lists else (),
+        left_out=tuple(others),
         platform_levels=next((snapshot.levels for snapshot in node_lists if snapshot.levels), ()),
         platform_domain=next((snapshot.domain_label for snapshot in node_lists if snapshot.domain_label), None),
     )

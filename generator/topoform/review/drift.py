@@ -1,9 +1,8 @@
 """The live cluster against output/. It only reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,7 +10,10 @@ import msgspec
 from topoform.clients.kube import Access, Kube
 from topoform.formats.text import read_text
 from topoform.formats.yaml_reader import read_yaml
+from topoform.inventory.load import Inventory
 from topoform.model.errors import bad_input
+from topoform.model.names import host_key
+from topoform.model.selection import Selection
 from topoform.outputs.registry import load_output
 from topoform.review.slurm_drift import slurm_drift
 from topoform.workspace.output import read_manifest
@@ -23,8 +25,10 @@ Document = TypeVar("Document")
 class LiveCluster:
     """Connects only once an output asks for something."""
 
-    def __init__(self, output: Path, access: Access) -> None:
-        self._output = output
+    def __init__(self, repository: Repository, inventory: Inventory, access: Access) -> None:
+        self._repository = repository
+        self._inventory = inventory
+        self._output = repository.output(inventory.name)
         self._access = access
         self.has_files = False
         """Whether any output found a file to compare."""
@@ -48,6 +52,21 @@ class LiveCluster:
     def items(self, path: str) -> Iterable[Any]:
         return self._kube.items(path)
 
+    def is_new(self, name: str, node_labels: Mapping[str, str]) -> bool:
+        selector = self._inventory.config.nodes.node_selector
+        selected = self._selection.takes(name) and selector.items() <= node_labels.items()
+        return selected and host_key(name) not in self._known_hosts
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return self._inventory.config.nodes.selection()
+
+    @cached_property
+    def _known_hosts(self) -> set[str]:
+        snapshots = list(self._repository.snapshots(self._inventory.name, self._inventory.sources).values())
+        node_lists = [snapshot for snapshot in snapshots if snapshot.is_node_list]
+        return {host_key(node.name) for snapshot in node_lists or snapshots for node in snapshot.nodes}
+
     @cached_property
     def _kube(self) -> Kube:
         return Kube(self._access)
@@ -61,10 +80,13 @@ def find_drift(repository: Repository, cluster: str, access: Access, slurm_file:
     options = (source.options for source in inventory.sources.values())
     own = next((option for option in options if isinstance(option, Access)), Access())
     live = LiveCluster(
-        output, Access(kubeconfig=access.kubeconfig or own.kubeconfig, context=access.context or own.context)
+        repository,
+        inventory,
+        Access(kubeconfig=access.kubeconfig or own.kubeconfig, context=access.context or own.context),
     )
-    for name, section in inventory.config.sections().items():
-        found += load_output(name).drift(section, live)
+    sections = inventory.config.sections()
+    for name in dict.fromkeys(["node_labels", *sections]):  # the Nodes come first
+        found += load_output(name).drift(sections[name], live)
     if not live.has_files and not slurm_file:
         hint = "run `topoform generate`; for Slurm, give the installed file with --slurm-file"
         raise bad_input("there are no Node labels or ConfigMap here to compare", hint, file=str(output))

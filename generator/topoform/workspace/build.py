@@ -73,6 +73,7 @@ def cluster_of(inventory: Inventory, topology: Topology) -> Cluster:
         topology,
         sections=config.sections(),
         node_selector=config.nodes.node_selector,
+        label_keys=config.scope().label_keys,
         named_levels=config.named_levels(),
         tiers_pinned=config.tiers is not None,
         read=inventory.read,

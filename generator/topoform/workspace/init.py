@@ -12,6 +12,7 @@ from topoform.model import labels
 from topoform.model.errors import InputError, Problems, TopoformError, bad_input
 from topoform.model.topology import Topology
 from topoform.providers.base import Reply
+from topoform.providers.platforms import on_a_cloud
 from topoform.providers.registry import detect_provider, load_provider
 from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances
@@ -66,9 +67,8 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
         except InputError as error:
             raise _without_draft(error, inventory, request) from None
     blocks = bool(topology and not topology.tiers)
-    text = scaffold.cluster_yaml(
-        sources, request.include, blocks, node_labels=bool(topology and topology.has_node_list)
-    )
+    has_node_list, cloud = bool(topology and topology.has_node_list), bool(topology and on_a_cloud(topology.nodes))
+    text = scaffold.cluster_yaml(sources, request.include, blocks, has_node_list, cloud)
     files = {repository.snapshot_file(name, source): dump_snapshot(snapshot) for source, snapshot in snapshots.items()}
     once = {
         f"overlays/{name}/kustomization.yaml": scaffold.overlay(name),

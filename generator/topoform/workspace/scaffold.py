@@ -13,9 +13,22 @@ REQUIREMENTS = ".github/topoform-requirements.txt"
 
 
 def cluster_yaml(
-    sources: Mapping[str, Mapping[str, Any]], include: Sequence[str], blocks: bool, node_labels: bool
+    sources: Mapping[str, Mapping[str, Any]],
+    include: Sequence[str],
+    blocks: bool,
+    node_labels: bool,
+    cloud: bool = False,
 ) -> str:
-    return _render("cluster.yaml", sources=sources, include=list(include), blocks=blocks, node_labels=node_labels)
+    kubernetes_first = all(options["provider"] == "kubernetes" for options in sources.values())
+    return _render(
+        "cluster.yaml",
+        sources=sources,
+        include=list(include),
+        blocks=blocks,
+        node_labels=node_labels,
+        cloud=cloud,
+        kubernetes_first=kubernetes_first,
+    )
 
 
 def overlay(cluster: str) -> str:

@@ -2,37 +2,7 @@
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
-  name: topoform-aws-gb200-guard
-  namespace: argocd
-  annotations:
-    argocd.argoproj.io/sync-wave: "0"
-spec:
-  project: default
-  source:
-    repoURL: https://git.example.com/fleet.git
-    targetRevision: main
-    path: output/aws-gb200/gitops/guard
-  destination:
-    name: aws-gb200
-  syncPolicy:
-    automated:
-      prune: false
-      selfHeal: true
-    syncOptions:
-    - ServerSideApply=true
-    - ApplyOutOfSyncOnly=true
-    - ClientSideApplyMigration=false
-    retry:
-      limit: 10
-      backoff:
-        duration: "10s"
-        factor: 2
-        maxDuration: "5m"
----
-apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata:
-  name: topoform-aws-gb200-nodes
+  name: topoform-aws-gb200-labels
   namespace: argocd
   annotations:
     argocd.argoproj.io/sync-wave: "1"
@@ -41,7 +11,7 @@ spec:
   source:
     repoURL: https://git.example.com/fleet.git
     targetRevision: main
-    path: output/aws-gb200/nodes
+    path: output/aws-gb200/node-policy
   destination:
     name: aws-gb200
   syncPolicy:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from posixpath import join
 
 from topoform.outputs.gitops.settings import GitOps
+from topoform.outputs.node_labels import policy
 from topoform.outputs.node_labels.decide import NodesPlan
 from topoform.outputs.node_labels.patches import unit_folders
 from topoform.outputs.plan import Plan
@@ -24,6 +25,8 @@ def steps(plan: Plan, gitops: GitOps) -> list[Step]:
     nodes = plan.decision(NodesPlan)
     if nodes and nodes.config.delivery == "nfd":
         found.append(Step(step_name(plan.name, "nfd"), output_path(gitops, plan.name, "nodes"), 1, prune=True))
+    elif nodes and nodes.config.delivery == "policy":
+        found.append(Step(step_name(plan.name, "labels"), output_path(gitops, plan.name, policy.FOLDER), 1))
     elif nodes:
         found.append(Step(step_name(plan.name, "guard"), output_path(gitops, plan.name, "gitops/guard"), 0))
         units = {folder.replace("/unit", ""): output_path(gitops, plan.name, folder) for folder in unit_folders(nodes)}

@@ -1,4 +1,4 @@
-"""Decides everything that we put on each Kubernetes Node."""
+"""Decides what each Kubernetes Node gets, and how."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,22 +9,18 @@ from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
 from topoform.model.names import all_plain, is_subdomain
+from topoform.model.topology import Topology
+from topoform.outputs.node_labels.marks import Marks, mark_nodes
 from topoform.outputs.node_labels.settings import NodeLabels
+from topoform.outputs.node_labels.table import LEFT_OUT, Table
+from topoform.outputs.node_labels.tabulate import tabulate
 from topoform.outputs.offers import NodeAnnotation, NodeLabel
 from topoform.outputs.plan import Plan
 from topoform.placement.labeling import Labeling
+from topoform.providers.platforms import on_a_cloud
 
 _UNIT_LIMIT = 1000
 _UNIT_AVERAGE = 900  # leaves room for an uneven hash
-
-
-@dataclass(frozen=True, eq=False)
-class Marks:
-    """Nodes with the same labels and annotations share one of these."""
-
-    labels: Mapping[str, str]
-    annotations: Mapping[str, str]
-    leaf: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,8 @@ class NodesPlan:
     """In order of name. A Node that we are leaving has empty marks."""
     units: int
     findings: Sequence[Finding]
+    table: Table | None = None
+    """With the delivery `policy`."""
 
 
 def decide(section: NodeLabels | None, plan: Plan) -> NodesPlan | None:
@@ -43,37 +41,36 @@ def decide(section: NodeLabels | None, plan: Plan) -> NodesPlan | None:
     if not section and not annotations:
         return None
     config, topology = section or NodeLabels(), plan.topology
-    marks = _marks(plan.labeling, more_labels, annotations)
+    marks = mark_nodes(plan.labeling, more_labels, annotations)
     if not topology.has_node_list:
         _check_names(list(marks))
     if leaving := [name for name in topology.released if name not in marks]:
         marks = dict(sorted((marks | dict.fromkeys(leaving, Marks({}, {}))).items()))
-    units = config.sync_units or _unit_count(len(marks))
-    return NodesPlan(config, section is not None, marks, units, _findings(config, plan.labeling, len(marks)))
+    findings = _findings(config, plan.labeling, len(marks))
+    if config.delivery == "policy":
+        table = tabulate(marks, config, plan)
+        return NodesPlan(config, True, marks, 1, [*findings, *_still_by_name(table, plan.topology)], table)
+    findings += _fences_by_name(more_labels, config, topology)
+    return NodesPlan(config, section is not None, marks, config.sync_units or _unit_count(len(marks)), findings)
 
 
-def _marks(labeling: Labeling, more: Sequence[NodeLabel], annotations: Sequence[NodeAnnotation]) -> dict[str, Marks]:
-    """The marks of each Node that gets any. They are worked out once for all Nodes that are alike."""
-    nodes = labeling.topology.kubernetes_nodes
-    offers: list[NodeLabel | NodeAnnotation] = [*more, *annotations]
-    columns = [map(offer.values.get, nodes) for offer in offers]
-    shared: dict[object, Marks] = {}
-    marks = {}
-    for name, node, *values in zip(nodes, nodes.values(), *columns, strict=True):
-        identity = (node.path, node.domain, node.sub_domain, *values)
-        if (found := shared.get(identity)) is None:
-            own_labels = labeling.ours(node) | _values_for(name, more)
-            own_annotations = _values_for(name, annotations)
-            if own_labels or own_annotations:
-                own_labels[labels.MANAGED] = "true"
-            found = shared[identity] = Marks(own_labels, own_annotations, node.path[-1] if node.path else "")
-        if found.labels:
-            marks[name] = found
-    return marks
+def _fences_by_name(offers: Sequence[NodeLabel], config: NodeLabels, topology: Topology) -> list[Finding]:
+    if not any(offer.key.startswith(labels.FENCE_PREFIX) for offer in offers) or not on_a_cloud(topology.nodes):
+        return []
+    message = f"{config.delivery} puts the serving fences on Nodes by name, so a replacement gets no pod until a commit"
+    return [Finding(Code.FENCE_BY_NAME, message, hint="set nodeLabels.delivery: policy, which labels new Nodes too")]
 
 
-def _values_for(name: str, offers: Sequence[NodeLabel | NodeAnnotation]) -> dict[str, str]:
-    return {offer.key: offer.values[name] for offer in offers if offer.values.get(name)}
+def _still_by_name(table: Table, topology: Topology) -> list[Finding]:
+    """Elsewhere than on a cloud, a machine comes back under its name."""
+    nodes = [topology.kubernetes_nodes[name] for name, row in table.names.items() if row != LEFT_OUT]
+    if not on_a_cloud(nodes):
+        return []
+    message = "the policy labels {} by name, so a replacement lacks some or all of that until a commit"
+    hint = "the platform's labels do not tell these Nodes from their neighbours; see docs/kubernetes.md"
+    if not table.place_labels:
+        hint = "the Nodes have no platform label for a leaf or domain; name one as `levels` on the kubernetes source"
+    return about(Code.LABELLED_BY_NAME, (node.name for node in nodes), message, hint=hint)
 
 
 def _check_names(names: Sequence[str]) -> None:
@@ -100,7 +97,8 @@ def _findings(config: NodeLabels, labeling: Labeling, nodes: int) -> list[Findin
         findings += about(
             Code.NOT_IN_KUBERNETES, unlisted, "Kubernetes outputs leave out {} that the Node list lacks", "note"
         )
-    if topology.has_node_list and labeling.delivered and not any(node.managed for node in topology.nodes):
+    by_patch_or_nfd = labeling.delivered and config.delivery != "policy"  # the policy finds its own labels
+    if topology.has_node_list and by_patch_or_nfd and not any(node.managed for node in topology.nodes):
         lost = [
             node.name for node in topology.kubernetes_nodes.values() if node.gpus and not (node.path or node.domain)
         ]

@@ -1,14 +1,17 @@
-"""How the live Nodes differ from the committed patches or rules."""
+"""How the live Nodes differ from the committed patches, rules or policy."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from topoform.model import labels
+from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
+from topoform.model.quantity import GPU_RESOURCES
 from topoform.outputs.base import Live
+from topoform.outputs.node_labels import policy
 from topoform.outputs.node_labels.settings import NodeLabels
 
 
@@ -45,18 +48,72 @@ class _NodeFeatureRule(Struct):
     spec: _Rules
 
 
+class _Variables(Struct):
+    variables: list[dict[str, str]] = []
+
+
+class _Policy(Struct, rename="camel"):
+    api_version: str
+    kind: Literal["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"]
+    spec: _Variables
+
+
 def drift(config: NodeLabels | None, live: Live) -> Iterator[str]:
-    if not (wanted := _committed_marks(live)):
+    wanted, policies = _committed_marks(live), live.committed(f"{policy.FOLDER}/policy.yaml", _Policy)
+    if not wanted and not policies:
         return
-    nodes = {node["metadata"]["name"]: node["metadata"] for node in live.items("/api/v1/nodes")}
+    nodes = {node["metadata"]["name"]: node for node in live.items("/api/v1/nodes")}
+    if policies:
+        yield from _policy_faults(policies, live)
+        wanted = _marks_by_policy(policies[0], nodes)
     faults: dict[str, list[str]] = defaultdict(list)  # nodes with the same fault share a line
     for name in sorted(wanted.keys() - nodes.keys()):
         faults["not in the cluster"].append(name)
     for name in sorted(nodes):
         for fault in _faults(nodes[name], wanted.get(name) or _Marks(), config):
             faults[fault].append(name)
+    if unlabelled := _new_and_unlabelled(nodes, wanted, live):
+        faults["new, and has none of our labels; take a snapshot"] = unlabelled
     for fault, names in faults.items():
         yield f"Node {brief(names)}: {fault}"
+
+
+def _policy_faults(objects: Sequence[_Policy], live: Live) -> Iterator[str]:
+    for committed in objects:
+        found = live.get(f"/apis/{committed.api_version}/{policy.KINDS[committed.kind]}/{policy.NAME}")
+        if not found:
+            yield f"{committed.kind} {policy.NAME}: not in the cluster, as {committed.api_version}"
+        elif found["spec"].get("variables", []) != committed.spec.variables:
+            yield f"{committed.kind} {policy.NAME}: its table or rules differ"
+
+
+def _marks_by_policy(committed: _Policy, nodes: Mapping[str, Any]) -> dict[str, _Marks]:
+    try:
+        table = policy.read_table(committed.spec.variables)
+    except (KeyError, ValueError, AttributeError):
+        raise bad_input(f"{policy.FOLDER}/policy.yaml is not as Topoform wrote it", "run `topoform generate`") from None
+    wanted = {}
+    for name, node in nodes.items():
+        if marks := table.marks_for(name, node["metadata"].get("labels") or {}):
+            spec = marks.pop(labels.TOPOLOGY_SPEC, None)
+            wanted[name] = _Marks(marks, {labels.TOPOLOGY_SPEC: spec} if spec else {})
+    return wanted
+
+
+def _new_and_unlabelled(nodes: Mapping[str, Any], wanted: Mapping[str, _Marks], live: Live) -> list[str]:
+    """Where we label only GPU nodes, one that says that it has no GPU is passed over: such pools come and go."""
+    labels_cpu_nodes = any(_lacks_gpus(nodes[name]) for name in wanted.keys() & nodes.keys() if wanted[name].labels)
+    found = []
+    for name in sorted(nodes.keys() - wanted.keys()):
+        node_labels = nodes[name]["metadata"].get("labels") or {}
+        if labels.MANAGED not in node_labels and (labels_cpu_nodes or not _lacks_gpus(nodes[name])):
+            found += [name] if live.is_new(name, node_labels) else []
+    return found
+
+
+def _lacks_gpus(node: Mapping[str, Any]) -> bool:
+    allocatable = (node.get("status") or {}).get("allocatable") or {}
+    return bool(allocatable) and all(allocatable.get(resource, "0") == "0" for resource in GPU_RESOURCES)
 
 
 def _committed_marks(live: Live) -> dict[str, _Marks]:
@@ -70,7 +127,8 @@ def _committed_marks(live: Live) -> dict[str, _Marks]:
     return wanted
 
 
-def _faults(metadata: Mapping[str, Any], wanted: _Marks, config: NodeLabels | None) -> Iterator[str]:
+def _faults(node: Mapping[str, Any], wanted: _Marks, config: NodeLabels | None) -> Iterator[str]:
+    metadata = node["metadata"]
     has_labels, has_annotations = metadata.get("labels") or {}, metadata.get("annotations") or {}
     yield from _wrong_values("label", wanted.labels, has_labels)
     yield from _wrong_values("annotation", wanted.annotations, has_annotations)

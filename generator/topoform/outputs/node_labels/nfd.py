@@ -6,7 +6,8 @@ from zlib import crc32
 
 from topoform.model.artifact import Artifact
 from topoform.model.names import digest
-from topoform.outputs.node_labels.decide import Marks, NodesPlan
+from topoform.outputs.node_labels.decide import NodesPlan
+from topoform.outputs.node_labels.marks import Marks
 from topoform.outputs.objects import SERVER_SIDE, Object, kustomization, manifest, present, yaml_file
 
 

@@ -7,18 +7,18 @@ from topoform.model.artifact import Artifact
 from topoform.model.errors import Key
 from topoform.model.finding import count
 from topoform.outputs.base import Output, Row
-from topoform.outputs.node_labels import nfd, patches
+from topoform.outputs.node_labels import nfd, patches, policy
 from topoform.outputs.node_labels.decide import NodesPlan, decide
 from topoform.outputs.node_labels.drift import drift
 from topoform.outputs.node_labels.review import NodesSummary, review, summarize
 from topoform.outputs.node_labels.settings import NodeLabels
 from topoform.outputs.plan import Plan
 
-_DELIVERIES = {"patch": patches.files, "nfd": nfd.files}
-
 
 def _files(nodes: NodesPlan, plan: Plan) -> Iterable[Artifact]:
-    return _DELIVERIES[nodes.config.delivery](nodes)
+    if nodes.config.delivery == "policy":
+        return policy.files(nodes, plan)
+    return nfd.files(nodes) if nodes.config.delivery == "nfd" else patches.files(nodes)
 
 
 def _pins(nodes: NodesPlan) -> Iterator[tuple[Key, Any]]:

@@ -6,7 +6,8 @@ from zlib import crc32
 
 from topoform.formats.yaml_writer import scalar
 from topoform.model.artifact import HEADER, Artifact
-from topoform.outputs.node_labels.decide import Marks, NodesPlan
+from topoform.outputs.node_labels.decide import NodesPlan
+from topoform.outputs.node_labels.marks import Marks
 from topoform.outputs.objects import Object, kustomization, manifest
 
 GUARDED = "topoform/guarded"

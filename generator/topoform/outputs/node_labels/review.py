@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from topoform.model.finding import count
 from topoform.outputs.change import Change, Effect, Risk
+from topoform.outputs.node_labels import policy
 from topoform.outputs.node_labels.decide import NodesPlan
 from topoform.outputs.plan import Plan
 
@@ -21,14 +22,29 @@ def summarize(nodes: NodesPlan, plan: Plan) -> NodesSummary:
 
 def review(change: Change[NodesSummary]) -> Iterator[Risk | Effect]:
     before, after = change.before, change.after
-    if before and after and before != after:
-        yield Risk("node-delivery-changed", "Node labels pass to other sync units; check that the old ones are gone")
-    units = [path for path in change.touched("nodes") if not path.endswith("kustomization.yaml")]
+    if before and before != after and (message := _handover(before.delivery, after.delivery if after else None)):
+        yield Risk("node-delivery-changed", message)
+    changed = [*change.touched("nodes"), *change.touched(policy.FOLDER)]
+    units = [path for path in changed if not path.endswith("kustomization.yaml")]
     if not units:
         return
     if not after:
         yield Effect("Nodes", "keep the labels that they have, as nothing syncs them any more")
+    elif after.delivery == "policy":
+        yield Effect("Nodes", "each is relabelled at its next status report, within five minutes; no pod is evicted")
     elif after.delivery == "nfd":
         yield Effect("Nodes", "NFD relabels Nodes; no pod is evicted")
     else:
         yield Effect("Nodes", f"labels and annotations change in {count(len(units), 'sync unit')}; no pod is evicted")
+
+
+def _handover(before: str, after: str | None) -> str | None:
+    """What is left to do by hand. A step that leaves a sync leaves its objects in the cluster."""
+    if before == "policy":
+        command = f"kubectl delete {','.join(policy.KINDS).lower()} {policy.NAME}"
+        return f"the admission policy stays, and goes on setting its labels until you run `{command}`"
+    if after == "policy" and before == "nfd":
+        return "NFD's rules stay; once `topoform drift` is clean, delete the NodeFeatureRules named topoform-NNN"
+    if after == "policy":
+        return "the policy takes over the Nodes' labels; check with `topoform drift` that it is in force"
+    return "Node labels pass to other sync units; check that the old ones are gone" if after else None

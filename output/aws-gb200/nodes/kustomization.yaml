@@ -1,5 +1,0 @@
-# Written by Topoform. Change inventory/, not this file.
-apiVersion: kustomize.config.k8s.io/v1beta1
-kind: Kustomization
-resources:
-- nodes.yaml
