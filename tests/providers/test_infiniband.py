@@ -35,7 +35,7 @@ def test_a_storage_switch_joins_no_groups_and_is_reported(repo):
 
 def test_adapters_that_match_nothing_are_an_error_that_lists_those_there(repo):
     repo.configure(sources={"ib": {"provider": "infiniband", "adapters": "HCA-*"}})
-    assert "the dump has mlx5_0" in repo.refused("snapshot", "--from", repo.file("dump", Fabric.of(PAIRS).dump()))
+    assert "the hosts have mlx5_0" in repo.refused("snapshot", "--from", repo.file("dump", Fabric.of(PAIRS).dump()))
 
 
 def test_a_host_with_one_of_two_rails_down_stays_in_its_group(repo):

@@ -20,6 +20,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     severity: Severity = "warning"
     hint: str | None = None
     source: str | None = None
+    switches: tuple[str, ...] = ()
 
 
 def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -1,12 +1,12 @@
 """What a provider is."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from topoform.formats.settings import Settings
-from topoform.model.cabling import Cabling
+from topoform.model.cabling import Cabling, Link
 from topoform.model.errors import Problem
 from topoform.model.finding import Finding
 from topoform.model.node import Node
@@ -28,6 +28,8 @@ class Context:
     progress: Callable[[str], None] = lambda message: None
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Given by the HTTP service, under Topograph's key names. When empty, the usual credential chain applies."""
+    include: tuple[str, ...] = ()
+    """`nodes.include`, which tells the hosts of a cable list from its switches."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Discovery:
     levels: tuple[str, ...] = ()
     """For a Node list, the label keys that gave `path`, widest first."""
     domain_label: str | None = None
+    links: Callable[[], Iterable[Link]] | None = None
+    """Every cable once, from its host if it has one. Asked only under `cabling`. Default: what `cabling` tells."""
 
 
 @dataclass(frozen=True)

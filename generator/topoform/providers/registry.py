@@ -27,6 +27,7 @@ BUILT_IN = {
     "slurm": "slurm",
     "test": "simulated",
     "nvidia-smi": "nvidia_smi",
+    "cables": "cables",
     "table": "table",
 }
 

@@ -101,7 +101,7 @@ def _take(
 ) -> Snapshot:
     """A snapshot from `replies`, or live if there are none. It empties `replies`, to free a large dump early."""
     source, scope = inventory.sources[name], inventory.config.scope()
-    context = Context(repository.folder(inventory.name), scope.label_keys, progress)
+    context = Context(repository.folder(inventory.name), scope.label_keys, progress, include=scope.nodes.include)
     with inventory.located("sources", name):
         if not replies and source.provider.fetch:
             replies = list(source.provider.fetch(source.options, context))

@@ -41,6 +41,15 @@ def switch_label(description: str) -> tuple[str, str]:
     return (words[0] if len(words) == 1 else ""), ""
 
 
+def board_of(description: str) -> tuple[str, str] | None:
+    """For a chip of a director, the director's name and the chip's place in it, such as `L07/U2`."""
+    managed = _MANAGED.match(description)
+    if not managed or not managed[2]:
+        return None
+    name, slot, chip = managed.groups()
+    return name, f"{slot[0]}{slot[1:].zfill(2)}/U{chip or 1}"
+
+
 def is_name_map(text: str) -> bool:
     return _MAP_START.match(text, 0, 50_000) is not None
 

@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from msgspec.structs import replace
+
 from topoform.model.cabling import Cable, Cabling, Switch
 from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, count
-from topoform.model.hostlist import brief
-from topoform.model.names import all_plain, host_key
 from topoform.model.node import Node
-from topoform.model.selection import Patterns
 from topoform.providers.base import Discovery
+from topoform.providers.common.cable_list import of_adapters
+from topoform.providers.common.spellings import respellings
 from topoform.providers.infiniband.descriptions import is_aggregation_node, is_host, is_vendor_text, switch_label
 from topoform.providers.infiniband.dump import Dump, Record
 
@@ -26,7 +27,7 @@ def discover(dump: Dump, names: Mapping[str, str], adapters: tuple[str, ...], fi
         total = sum(map(len, unnamed.values()))
         raise bad_input(f"no adapter has a host name ({count(total, 'adapter')} found)", _NAME_THEM, file=file)
     cables = _unify_spellings(cables)
-    chosen = _of_adapters(cables, adapters, file)
+    chosen = of_adapters(cables, adapters, file)
     uncabled = {cable.host for cable in cables} - {cable.host for cable in chosen} if adapters else set()
     findings = [_unnamed_finding(switch_names[guid], ports) for guid, ports in unnamed.items()]
     switches = _join_chassis(dump.switches, switch_names, {cable.switch for cable in cables} | unnamed.keys())
@@ -55,31 +56,8 @@ def _cables(
 
 
 def _unify_spellings(cables: list[Cable]) -> list[Cable]:
-    """A host's adapters may differ in case and DNS suffix. A suffix stays only where it tells two hosts apart."""
-    names = list({cable.host for cable in cables})
-    if all_plain(names):
-        return cables
-    spellings: dict[str, list[str]] = defaultdict(list)
-    for host in names:
-        spellings[host_key(host)].append(host)
-    renamed: dict[str, str] = {}
-    for key, hosts in spellings.items():
-        if len({host.lower() for host in hosts} - {key}) <= 1:
-            short = max(host[: len(key)] for host in hosts)
-            renamed |= {host: short for host in hosts if host != short}
-    if not renamed:
-        return cables
-    return [Cable(renamed.get(cable.host, cable.host), cable.adapter, cable.switch, cable.port) for cable in cables]
-
-
-def _of_adapters(cables: list[Cable], adapters: tuple[str, ...], file: str | None) -> list[Cable]:
-    if not adapters:
-        return cables
-    present = {cable.adapter for cable in cables}
-    wanted = set(filter(Patterns(adapters).matches, present))
-    if not wanted:
-        raise bad_input(f"no adapter matches {', '.join(adapters)}", f"the dump has {brief(present)}", file=file)
-    return [cable for cable in cables if cable.adapter in wanted]
+    renamed = respellings({cable.host for cable in cables})
+    return [replace(cable, host=renamed.get(cable.host, cable.host)) for cable in cables] if renamed else cables
 
 
 def _unnamed_finding(switch: str, ports: list[tuple[str, str]]) -> Finding:

@@ -1,0 +1,172 @@
+"""Reads a cable list in CSV: ours, NDT, or a point-to-point sheet."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+
+from msgspec.structs import replace
+
+from topoform.model.cabling import CableList, End, Link
+from topoform.model.codes import Code
+from topoform.model.errors import Problems, bad_input
+from topoform.model.finding import Finding, count
+from topoform.model.hostlist import brief
+from topoform.model.speed import spell_speed
+from topoform.providers.base import Reply
+from topoform.providers.cables import cells
+from topoform.providers.cables.header import REQUIRED, Header, find_header, read_columns
+
+_HINT = "write the header device,port,peer,peer_port; or give an NDT file, a point-to-point sheet or topology.dot"
+_PLAIN = (*REQUIRED, "speed")
+_SIDES = ("", "peer_")
+
+
+def read_sheet(reply: Reply, listed: CableList) -> list[Finding]:
+    """Adds to `listed`, and says what it left out."""
+    header = _whole_header(reply)
+    sheet = _Sheet(reply.name, header.columns)
+    body = "".join(reply.text.split("\n", header.line)[header.line :])
+    reader = csv.reader(io.StringIO(body), delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    try:
+        for row in reader:
+            if not sheet.add_familiar(row):
+                sheet.add(row, header.line + reader.line_num)
+    except csv.Error as error:
+        line = header.line + reader.line_num
+        raise bad_input(f"not valid CSV: {error}", "check the quotes", file=reply.name, line=line) from None
+    sheet.problems.check()
+    if not sheet.listed.links:
+        raise bad_input("the list has no cable", "add a row for each cable", file=reply.name, line=header.line)
+    sheet.tell_namesakes_apart()
+    listed.links += sheet.listed.links
+    listed.hosts |= sheet.listed.hosts
+    listed.switches |= sheet.listed.switches
+    listed.racks = sheet.listed.racks | listed.racks
+    return list(sheet.findings())
+
+
+def _whole_header(reply: Reply) -> Header:
+    header = find_header(reply.text)
+    if not header:
+        raise bad_input("no header with a device and a port for each end was found", _HINT, file=reply.name, line=1)
+    for field, title in (("port", "near end's port (port, StartPort)"), ("peer_port", "far end's port (EndPort)")):
+        if field not in header.columns:
+            raise bad_input(f"the header has no column for the {title}", _HINT, file=reply.name, line=header.line)
+    return header
+
+
+class _Sheet:
+    def __init__(self, file: str, columns: Mapping[str, int]) -> None:
+        self.listed = CableList()
+        self.problems = Problems()
+        self._file = file
+        self._undecided: list[str] = []
+        self._unknown_speeds: set[str] = set()
+        self._near_places: dict[int, tuple[str, str]] = {}
+        """By the link's position in the list, the rack and the height at its near end."""
+        self._devices: dict[str, str] = {}
+        self._ports: dict[str, str] = {}
+        self._speeds = {"": ""}
+        self._use(columns)
+
+    def _use(self, columns: Mapping[str, int]) -> None:
+        self._columns = columns
+        self._is_plain = columns.keys() <= set(_PLAIN)
+        self._pick = itemgetter(*(columns[field] for field in REQUIRED))
+        self._speed_column = columns.get("speed")
+
+    def add_familiar(self, row: Sequence[str]) -> bool:
+        """The quick way, for a row whose cells have all been read before. Most rows of a large list are such."""
+        if not self._is_plain:
+            return False
+        devices, ports = self._devices, self._ports
+        try:
+            device, port, peer, peer_port = self._pick(row)
+            speed = "" if self._speed_column is None else self._speeds[row[self._speed_column]]
+            self.listed.links.append(Link(devices[device], ports[port], devices[peer], ports[peer_port], speed))
+        except LookupError:
+            return False
+        return True
+
+    def add(self, row: Sequence[str], line: int) -> None:
+        said = {field: cells.clean(row[at]) for field, at in self._columns.items() if at < len(row)}
+        ends = [said.get(field, "") for field in REQUIRED]
+        if any("port" in cell.lower() for cell in row) and (columns := read_columns(row)).keys() >= set(REQUIRED):
+            self._use(columns)  # another sheet of the workbook follows
+        elif sum(map(bool, ends)) < 2 or row[0].startswith(("# ", "//")):
+            return  # a title or a note
+        elif fault := next(filter(None, map(cells.damage, ends)), None):
+            self.problems.add(*fault, file=self._file, line=line)
+        elif said.keys() < self._columns.keys() and not said.keys() >= set(REQUIRED):
+            self.problems.add("the row is cut short", "complete it, or remove it", file=self._file, line=line)
+        elif cells.UNDECIDED.intersection(map(str.lower, ends)):
+            self._undecided += [name for name in ends[::2] if name.lower() not in cells.UNDECIDED][:1] or [""]
+        elif self._is_cable(said, line):
+            self._add_cable(row, said)
+
+    def _is_cable(self, said: Mapping[str, str], line: int) -> bool:
+        for side in _SIDES:
+            if said[f"{side}device"].lower() in cells.NOTHING:
+                if said[f"{side}port"].lower() not in cells.NOTHING:
+                    hint = "name the device in every row; a merged cell is saved only in its first"
+                    self.problems.add("the row has a port, and no device for it", hint, file=self._file, line=line)
+                return False  # a port that is meant to be empty
+            if cells.carries_no_data(said[f"{side}port"], said.get(f"{side}type") or said.get("use", "")):
+                return False
+        return True
+
+    def _add_cable(self, row: Sequence[str], said: Mapping[str, str]) -> None:
+        near, far = (self._end(row, said, side) for side in _SIDES)
+        written = said.get("speed", "")
+        speed = spell_speed(f"{said.get('width', '').lower().removesuffix('x')}x{written}") or spell_speed(written)
+        if not speed and written.lower() not in cells.NOTHING:
+            self._unknown_speeds.add(written)
+        elif "speed" in said:
+            self._speeds[row[self._columns["speed"]]] = speed
+        if said.get("rack"):
+            self._near_places[len(self.listed.links)] = said["rack"], said.get("height", "")
+        self.listed.links.append(Link(*near, *far, speed))
+
+    def _end(self, row: Sequence[str], said: Mapping[str, str], side: str) -> End:
+        written = said[f"{side}device"], said[f"{side}port"]
+        device, port, is_host = cells.read_end(*written)
+        kind = said.get(f"{side}type", "").lower()
+        if is_host or kind in cells.HOST_TYPES:
+            self.listed.hosts.add(device)
+        elif kind in cells.SWITCH_TYPES:
+            self.listed.switches.add(device)
+        if rack := said.get(f"{side}rack"):
+            self.listed.racks.setdefault(device, (rack, said.get(f"{side}height", "")))
+        if not is_host and device == written[0]:  # then neither cell bears on the other
+            self._devices[row[self._columns[f"{side}device"]]] = device
+            self._ports[row[self._columns[f"{side}port"]]] = port
+        return device, port
+
+    def tell_namesakes_apart(self) -> None:
+        """Some plans have a `Server 1` in every rack. Such a device gets its rack in front of its name."""
+        links = self.listed.links
+        first: dict[End, tuple[str, End]] = {}
+        namesakes = set()
+        for position, (rack, _) in self._near_places.items():
+            near, far = links[position].ends()
+            first_rack, first_far = first.setdefault(near, (rack, far))
+            if rack != first_rack and far != first_far:
+                namesakes.add(near[0])
+        for position, place in self._near_places.items():
+            if (device := links[position].device) in namesakes:
+                name = "-".join([*place[0].replace("#", " ").split(), device])
+                links[position] = replace(links[position], device=name)
+                self.listed.racks[name] = place
+                for kind in (self.listed.hosts, self.listed.switches):
+                    if device in kind:
+                        kind.add(name)
+
+    def findings(self) -> Iterator[Finding]:
+        if self._undecided:
+            at = f", at {brief(filter(None, self._undecided))}" if any(self._undecided) else ""
+            message = f"left out {count(len(self._undecided), 'cable')} with an end that is not decided{at}"
+            yield Finding(Code.IGNORED_CABLE, message, severity="note")
+        if self._unknown_speeds:
+            message = f"ignored what is no speed in the column of speeds: {', '.join(sorted(self._unknown_speeds)[:5])}"
+            yield Finding(Code.IGNORED_COLUMN, message, severity="note", hint="write a speed such as 4xNDR or 400G")

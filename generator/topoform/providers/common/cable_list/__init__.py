@@ -1,0 +1,57 @@
+"""From a plain list of cables to a `Discovery`: the step that every source of cables shares.
+
+A provider fills a `CableList`, extends `CableOptions`, and returns `discover_cables(...)`. That `tidy`s the list, finds
+its `hosts`, and makes `switches` of the other devices.
+"""
+
+from collections.abc import Sequence
+
+from topoform.model.cabling import Cable, CableList, Cabling
+from topoform.model.errors import bad_input
+from topoform.model.finding import Finding
+from topoform.model.hostlist import brief
+from topoform.model.node import Node
+from topoform.model.selection import Patterns
+from topoform.providers.base import Context, Discovery
+from topoform.providers.common.cable_list.hosts import CableOptions, find_hosts, host_to_host_findings
+from topoform.providers.common.cable_list.switches import connect
+from topoform.providers.common.cable_list.tidy import tidy
+
+__all__ = ["RECORDED", "CableOptions", "discover_cables", "of_adapters"]
+
+RECORDED = frozenset(CableOptions.model_fields)
+"""For `Provider.recorded`."""
+
+
+def discover_cables(
+    listed: CableList, options: CableOptions, context: Context, file: str | None, findings: Sequence[Finding] = ()
+) -> Discovery:
+    """`file` is what errors point at, and `findings` are the reader's own."""
+    if not listed.links:
+        raise bad_input("the list has no cable", "check that it is the right file, and that it is whole", file=file)
+    listed, clashes = tidy(listed)
+    hosts = find_hosts(listed, options, context.include, file)
+    links = [link.reversed() if link.peer in hosts and link.device not in hosts else link for link in listed.links]
+    cabling = connect(links, hosts)
+    if not cabling.cables:
+        hint = f"the hosts are taken to be {brief(hosts)}; name the switches with the source's option `switches`"
+        raise bad_input("no cable joins a host to a switch", hint, file=file)
+    chosen = of_adapters(cabling.cables, options.adapters, file)
+    uncabled = hosts - {cable.host for cable in chosen}
+    return Discovery(
+        [Node(name) for name in sorted(uncabled)],
+        Cabling(cabling.switches, chosen),
+        [*findings, *clashes, *host_to_host_findings(links, hosts)],
+        links=lambda: links,
+    )
+
+
+def of_adapters(cables: Sequence[Cable], adapters: tuple[str, ...], file: str | None) -> Sequence[Cable]:
+    """The cables of the adapters that count."""
+    if not adapters:
+        return cables
+    present = {cable.adapter for cable in cables}
+    wanted = set(filter(Patterns(adapters).matches, present))
+    if not wanted:
+        raise bad_input(f"no adapter matches {', '.join(adapters)}", f"the hosts have {brief(present)}", file=file)
+    return [cable for cable in cables if cable.adapter in wanted]

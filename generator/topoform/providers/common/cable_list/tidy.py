@@ -1,0 +1,74 @@
+"""Gives each device of a list one name and each cable one entry, and finds the ports that have two cables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from topoform.model.cabling import CableList, End, Link
+from topoform.model.codes import Code
+from topoform.model.finding import Finding, count
+from topoform.model.names import natural_key
+from topoform.providers.common.spellings import respellings
+
+_MAX_PORTS_NAMED = 6
+
+
+def tidy(listed: CableList) -> tuple[CableList, list[Finding]]:
+    listed = _with_one_spelling(listed)
+    if _has_each_end_once(listed.links):
+        return listed, []
+    links = _each_cable_once(listed.links)
+    return CableList(links, listed.hosts, listed.switches, listed.racks), list(_ports_used_twice(links))
+
+
+def devices_of(links: Sequence[Link]) -> set[str]:
+    return {*map(attrgetter("device"), links), *map(attrgetter("peer"), links)}
+
+
+def _with_one_spelling(listed: CableList) -> CableList:
+    renamed = respellings(devices_of(listed.links) | listed.hosts | listed.switches)
+    if not renamed:
+        return listed
+
+    def spelled(name: str) -> str:
+        return renamed.get(name, name)
+
+    return CableList(
+        [
+            Link(spelled(link.device), link.port, spelled(link.peer), link.peer_port, link.speed)
+            for link in listed.links
+        ],
+        set(map(spelled, listed.hosts)),
+        set(map(spelled, listed.switches)),
+        {spelled(device): place for device, place in listed.racks.items()},
+    )
+
+
+def _has_each_end_once(links: Sequence[Link]) -> bool:
+    ends = set(map(attrgetter("device", "port"), links))
+    ends.update(map(attrgetter("peer", "peer_port"), links))
+    return len(ends) == 2 * len(links)
+
+
+def _each_cable_once(links: Sequence[Link]) -> list[Link]:
+    """Of two entries for a cable, one that gives the speed is kept."""
+    by_ends: dict[frozenset[End], Link] = {}
+    for link in links:
+        ends = frozenset(link.ends())
+        if ends not in by_ends or link.speed > by_ends[ends].speed:
+            by_ends[ends] = link
+    return list(by_ends.values())
+
+
+def _ports_used_twice(links: Sequence[Link]) -> Iterator[Finding]:
+    uses = Counter(end for link in links for end in link.ends())
+    ports_of: dict[str, list[str]] = defaultdict(list)
+    for (device, port), number in uses.items():
+        if port and number > 1:
+            ports_of[device].append(port)
+    for device, ports in ports_of.items():
+        named = ", ".join(sorted(ports, key=natural_key)[:_MAX_PORTS_NAMED])
+        more = f" and {len(ports) - _MAX_PORTS_NAMED:,} more" if len(ports) > _MAX_PORTS_NAMED else ""
+        message = f"{device} has {count(len(ports), 'port')} listed twice, with different cables: {named}{more}"
+        hint = "correct the list; two devices may have been given one name"
+        yield Finding(Code.PORT_USED_TWICE, message, hint=hint, switches=(device,))
