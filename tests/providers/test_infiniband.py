@@ -129,6 +129,26 @@ def test_a_mute_switch_makes_the_discovery_incomplete(repo):
     assert repo.generate().findings("incomplete")
 
 
+def test_a_vendors_query_may_go_unanswered(repo):
+    warning = (
+        "src/query_smp.c:195; umad (DR path slid 0; dlid 0; 0,1 Attr 0x{}:1) bad status 110; Connection timed out\n"
+    )
+    dump = warning.format("ff90") + Fabric.of(PAIRS).dump()
+    assert "dump:2: incomplete" in repo.refused(
+        "init", "c", "--from", repo.file("dump", warning.format("ff90") + warning.format("11") + dump)
+    )
+    assert not repo.start(infiniband=dump).generate().findings("incomplete")
+
+
+@pytest.mark.parametrize("text", ["MT4119 ConnectX5", "MT4129 ConnectX7   Mellanox Technologies", "ConnectX-6"])
+def test_a_host_name_may_stand_before_the_factorys_text(repo, text):
+    fabric = Fabric.of({"gpu1": ["L1"]})
+    for description in (f"gpu2 {text}", "HP ConnectX-3", "MT4119 ConnectX5", "SwitchX Mellanox Technologies"):
+        fabric.connect(guid_of("L1"), fabric.adapter(description))
+    assert groups(repo, fabric) == [["gpu1", "gpu2"]]
+    assert "left out 3 adapters" in repo.messages("unnamed-adapter")
+
+
 @pytest.mark.parametrize("kept", [0.2, 0.5, 0.9, 0.98])
 def test_a_dump_that_is_cut_short_is_refused(repo, kept):
     dump = Fabric.of(PAIRS, UPLINKS).dump()

@@ -11,6 +11,15 @@ from topoform.model.hostlist import brief
 Severity = Literal["warning", "note"]
 
 
+class PortFault(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A place to walk to: what is at the far end of its cable, and what should be. Only `device` is always known."""
+
+    device: str
+    port: str = ""
+    found: str = ""
+    expected: str = ""
+
+
 class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A fault or a guess. Findings are committed, so a message holds nothing that differs from run to run."""
 
@@ -21,6 +30,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     hint: str | None = None
     source: str | None = None
     switches: tuple[str, ...] = ()
+    ports: tuple[PortFault, ...] = ()
 
 
 def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:

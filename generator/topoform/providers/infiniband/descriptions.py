@@ -13,9 +13,12 @@ _NO_HOST = re.compile(
     re.IGNORECASE,
 )
 _VENDOR_WORDS = ("Mellanox Technologies", "ConnectX", "InfiniHost", "BlueField")
+_FACTORY_TEXT = re.compile(r"\s*(?:MT[0-9]{4,5}\b|(?:Mellanox |NVIDIA )?(?:ConnectX|InfiniHost|BlueField))")
+_PART_OR_MAKER = re.compile(r"MT[0-9]{4,5}|hpe?|ibm|dell|sun|oracle|lenovo|cisco|bull|sgi|cray", re.IGNORECASE)
 _MANAGED = re.compile(r"MF\d+;([^:]+):[^/]*(?:/([LS]\d+))?(?:/U(\d+))?")
 _MAP_LINE = re.compile(r'(?:[HS]-|0x)?([0-9a-fA-F]{1,16})[ \t,;]+(?:"([^"]*)"|([^\s"#][^"#]*?))\s*(?:#.*)?')
-_MAP_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[HS]-|0x)[0-9a-fA-F]{1,16}[ \t,;]+[\"\w]")
+_UNFILLED = re.compile(r"H-[0-9a-fA-F]{16}\s+#.*")
+_MAP_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[HS]-|0x)[0-9a-fA-F]{1,16}[ \t,;]+[\"\w#]")
 
 
 def is_host(word: str) -> bool:
@@ -23,8 +26,13 @@ def is_host(word: str) -> bool:
 
 
 def is_vendor_text(rest: str) -> bool:
-    """Whether what follows the first word shows the whole description to be a factory default."""
+    """Whether what follows the first word is from the factory, and so names no adapter."""
     return any(word in rest for word in _VENDOR_WORDS)
+
+
+def host_before_vendor_text(word: str, rest: str) -> str:
+    """Some drivers put the host in front of the factory's text: `gpu2 MT4119 ConnectX5`. Otherwise there is none."""
+    return word if _FACTORY_TEXT.match(rest) and not _PART_OR_MAKER.fullmatch(word) else ""
 
 
 def is_aggregation_node(description: str) -> bool:
@@ -58,7 +66,7 @@ def read_name_map(reply: Reply, names: dict[str, str]) -> None:
     """Adds the lines of a GUID-to-host map (`H-<guid> host`) or a node-name map (`0x<guid> "name"`) to `names`."""
     problems = Problems()
     for number, line in enumerate(map(str.strip, reply.text.split("\n")), 1):
-        if not line or line.startswith("#"):
+        if not line or line.startswith("#") or _UNFILLED.fullmatch(line):
             continue
         if not (match := _MAP_LINE.fullmatch(line)):
             hint = 'write H-<guid> host, or 0x<guid> "host adapter"'

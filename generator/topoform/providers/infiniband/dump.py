@@ -4,14 +4,16 @@ Each cable is printed from both ends, so we read the switches' end and use the o
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from topoform.formats.text import line_at
 from topoform.model.errors import Problem, bad_input
 from topoform.model.finding import count
+from topoform.model.majority import commonest
+from topoform.model.speed import spell_speed
 from topoform.providers.base import Reply
 
 _HEAD = 200_000  # characters in which a file must show what it is; `-s` progress lines can come first
@@ -24,12 +26,15 @@ _ADAPTER = re.compile(r'\nCa[ \t]*\d+[ \t]*"H-(\w+)"')
 _FAR_SWITCH = re.compile(r'"S-([^"]*+)"\[')
 _TO_SWITCH = re.compile(r'\n\[([^\]\n]++)\][^"\n]*+"S-([^"]*+)"')
 _TO_ADAPTER = re.compile(r'\n\[([^\]]++)\][^"]*+"H-([^"]*+)"[^"]*+"([^"]*+)"(?!\[)')
+_FAR_END = re.compile(r'\n\[([^\]\n]++)\][^"\n]*+".-([^"]*+)"\[(\d++)')
+_SPEED = re.compile(r'\n\[([^\]\n]++)\].*"[^"\n]* (\d+x\w+)')
 _EXTERNAL_PORT = re.compile(r"\[(\d+)\]\[ext (\d+)\]")
 _SYSTEM = re.compile(r"sysimgguid=0x0*(\w*)")
 _WHOLE_PORT_LINE = re.compile(r'\n\[\d+\][^"\n]*"[^"\n]*"[^"\n]*"[^\n]*"')
 _END = r"(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-fA-F]{16})"
-_PORT_LINE = re.compile(rf"\s*{_END}(?:\s+\S+\s+\S+\s+-\s+{_END}\s*\(\s*'(.*?)' - '(.*)'\s*\)|\s+\S+\s+\S+\s+[^-\s].*)")
+_PORT_LINE = re.compile(rf"\s*{_END}\s+(\S+\s+\S+)\s+(?:-\s+{_END}\s*\(\s*'(.*?)' - '(.*)'\s*\)|[^-\s].*)")
 _NO_ANSWER = ("bad status", "Connection timed out")
+_VENDOR_QUERY = re.compile(r"\battr\w* 0xff[0-9a-f]{2}\b", re.IGNORECASE)  # optional, so a device may not answer
 _AGAIN = "run ibnetdiscover again, and keep all of its output"
 
 
@@ -41,6 +46,17 @@ class Record:
     links: Mapping[str, str]
     adapters: list[tuple[str, str, str]]
     system: str = ""
+    speed: str = ""
+    speeds: Mapping[str, str] = field(default_factory=dict)
+    """By port, those that are not `speed`."""
+    far_ends: Callable[[], Mapping[str, tuple[str, str]]] = dict
+    """By port, the GUID and the port at the other end. Asked only if the cables are recorded."""
+    second_ports: Container[str] = ()
+    """Where a dump has the GUIDs of ports, those that are not an adapter's first."""
+
+    def set_speeds(self, by_port: Mapping[str, str]) -> None:
+        self.speed = commonest(by_port.values()) or ""
+        self.speeds = {port: speed for port, speed in by_port.items() if speed != self.speed}
 
 
 @dataclass
@@ -66,9 +82,19 @@ def read_dump(reply: Reply, dump: Dump) -> None:
         raise bad_input(message, "check the port with ibstat, or run ibnetdiscover on another host", file=reply.name)
     for guid, record in found.items():
         _add(dump.switches, guid, record, reply)
-    if offsets := [offset for sign in _NO_ANSWER if (offset := reply.text.find(sign)) >= 0]:
+    if offsets := [offset for sign in _NO_ANSWER if (offset := _find_failure(reply.text, sign)) >= 0]:
         message = "a switch or adapter did not answer, so whatever is behind it is missing"
         dump.incomplete.append(Problem(message, _AGAIN, file=reply.name, line=line_at(reply.text, min(offsets))))
+
+
+def _find_failure(text: str, sign: str) -> int:
+    """The offset of the first `sign` that is not about a vendor's own query, or -1."""
+    offset = text.find(sign)
+    while offset >= 0:
+        if not _VENDOR_QUERY.search(text[max(offset - 200, 0) : offset].rpartition("\n")[2]):
+            break
+        offset = text.find(sign, offset + 1)
+    return offset
 
 
 def _add(switches: dict[str, Record], guid: str, record: Record, reply: Reply) -> None:
@@ -105,7 +131,15 @@ def _read_switch(text: str, header: re.Match[str], end: int) -> Record:
     preamble = text[max(header.start() - 250, 0) : header.start()].rpartition("vendid=")[2]
     system = _SYSTEM.search(preamble)
     adapters = _TO_ADAPTER.findall(text, start, end) if text.find("H", start, end) >= 0 else []
-    return Record(header[2] or "", _Links(text, start, end), adapters, system[1] if system else "")
+    links = _Links(text, start, end)
+    record = Record(header[2] or "", links, adapters, system[1] if system else "", far_ends=links.far_ends)
+    first = _SPEED.search(text, start, end)
+    # Counting is much quicker than reading each line, and nearly every switch has one speed.
+    if first and text.count(f" {first[2]}\n", start, end + 1) == len(links) + len(adapters):
+        record.speed = first[2]
+    else:
+        record.set_speeds(dict(_SPEED.findall(text, start, end)))
+    return record
 
 
 class _Links(Mapping[str, str]):
@@ -121,6 +155,9 @@ class _Links(Mapping[str, str]):
     @cached_property
     def _by_port(self) -> dict[str, str]:
         return dict(_TO_SWITCH.findall(*self._record))
+
+    def far_ends(self) -> dict[str, tuple[str, str]]:
+        return {port: (far, far_port) for port, far, far_port in _FAR_END.findall(*self._record)}
 
     def values(self) -> Any:
         return self._far
@@ -151,17 +188,26 @@ def _missing_records(text: str, switches: dict[str, Record]) -> str:
     return ""
 
 
+class _Port(NamedTuple):
+    kind: str
+    number: str
+    guid: str
+    description: str
+
+
 def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
-    found: dict[str, Record] = {}
+    cabled: dict[str, dict[_Port, tuple[_Port, str]]] = {}  # by switch and port, the far end and the speed
     unpaired: set[frozenset[tuple[str, str]]] = set()  # host cables seen from one end so far
     for number, line in enumerate(reply.text.split("\n"), 1):
         if match := _PORT_LINE.match(line):
-            kind, port, guid, far_kind, far_port, far_guid, name, far_name = match.groups()
+            kind, port, guid, speed, far_kind, far_port, far_guid, name, far_name = match.groups()
             if {kind, far_kind} == {"CA", "SW"}:
                 unpaired ^= {frozenset(((guid, port), (far_guid, far_port)))}
             if far_kind:
-                _plug(found, (kind, port, guid.lower(), name), (far_kind, far_port, far_guid.lower(), far_name))
-                _plug(found, (far_kind, far_port, far_guid.lower(), far_name), (kind, port, guid.lower(), name))
+                near, far = _Port(kind, port, guid.lower(), name), _Port(far_kind, far_port, far_guid.lower(), far_name)
+                for end, other in ((near, far), (far, near)):
+                    if end.kind == "SW":
+                        cabled.setdefault(end.guid, {})[end] = other, spell_speed(" ".join(speed.split()))
         elif line.split()[:1] in (["CA"], ["SW"], ["RT"]):
             dump.incomplete.append(
                 Problem("the dump has a line that is cut short", _AGAIN, file=reply.name, line=number)
@@ -169,15 +215,17 @@ def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
     if unpaired:
         message = f"the dump is cut short: it has only one end of {count(len(unpaired), 'cable')}"
         dump.incomplete.append(Problem(message, _AGAIN, file=reply.name, line=number))
-    return found
+    return {guid: _record_of(ports) for guid, ports in cabled.items()}
 
 
-def _plug(found: dict[str, Record], near: tuple[str, str, str, str], far: tuple[str, str, str, str]) -> None:
-    (kind, port, guid, description), (far_kind, _, far_guid, far_description) = near, far
-    if kind != "SW":
-        return
-    record = found.setdefault(guid, Record(description, {}, []))
-    if far_kind == "SW":
-        record.links = {**record.links, port: far_guid}
-    elif far_kind == "CA" and (port, far_guid, far_description) not in record.adapters:
-        record.adapters.append((port, far_guid, far_description))
+def _record_of(ports: Mapping[_Port, tuple[_Port, str]]) -> Record:
+    far_of = {near.number: far for near, (far, _) in ports.items()}
+    record = Record(
+        next(iter(ports)).description,
+        links={port: far.guid for port, far in far_of.items() if far.kind == "SW"},
+        adapters=[(port, far.guid, far.description) for port, far in far_of.items() if far.kind == "CA"],
+        far_ends=lambda: {port: (far.guid, far.number) for port, far in far_of.items()},
+        second_ports={far.guid for far in far_of.values() if far.kind == "CA" and far.number != "1"},
+    )
+    record.set_speeds({near.number: speed for near, (_, speed) in ports.items()})
+    return record
