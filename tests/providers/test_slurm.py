@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.fakes.calls import by_name, fetch, findings, install_program, read, refusal
+from topoform.model.imported import Imported
 from topoform.providers import Node, ProviderError, Reply
 from topoform.providers.registry import detect_provider
 
@@ -49,9 +50,92 @@ def test_case_comments_quotes_and_continued_lines():
     assert (by_name(found, "path"), found.findings) == (PATHS, [])
 
 
-def test_blocks_are_domains_and_their_sizes_are_reported():
+def test_blocks_are_domains_and_their_order_and_sizes_are_kept():
     found = detected("BlockName=a Nodes=n[1-2]\nBlockName=pad\nBlockSizes=2,4\n")
-    assert (by_name(found, "domain"), list(findings(found))) == ({"n1": "a", "n2": "a"}, ["block-sizes"])
+    assert (by_name(found, "domain"), found.findings) == ({"n1": "a", "n2": "a"}, [])
+    assert found.imported == (Imported("block", block_sizes=(2, 4), order=("a", "pad")),)
+
+
+@pytest.mark.parametrize(
+    ("line", "sizes", "codes"),
+    [
+        ("", (2, 4, 8, 16, 32), []),
+        ("BlockSizes=2,8,4,4", (2, 4, 8), []),
+        ("BlockLevels=0,2", (2, 8), []),
+        ("BlockSizes=1", (1,), ["block-sizes"]),
+        ("BlockSizes=2,6", (2, 4, 8, 16, 32), ["block-sizes"]),
+    ],
+)
+def test_block_sizes_are_those_that_slurm_takes(line, sizes, codes):
+    found = detected(f"BlockName=pad\nBlockName=a Nodes=n[1-2]\nBlockName=b Nodes=n3\n{line}")
+    assert (found.imported[0].block_sizes, list(findings(found))) == (sizes, codes)
+
+
+def test_a_node_in_two_groups_stays_in_the_first():
+    found = detected(TREE.replace("Nodes=n3", "Nodes=n[2-3],n3"))
+    assert (by_name(found, "path"), findings(found)) == (PATHS, {"listed-twice": ("n2",)})
+    found = detected("BlockName=a Nodes=n[1-2]\nBlockName=b Nodes=n[2-3]")
+    assert (by_name(found, "domain")["n2"], findings(found)) == ("a", {"listed-twice": ("n2",)})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TREE.replace("Nodes=n3", "Nodes=n9 nodes=n3"),
+        TOPOLOGIES.replace("nodes: n3", "nodes: n3, children: l1"),
+        TOPOLOGIES.replace("nodes: n3", "nodes: n3, speed: 9"),
+        TOPOLOGIES + "- {topology: fabric, flat: true}",
+    ],
+)
+def test_what_slurm_loads_is_read_with_a_finding(text):
+    found = detected(text)
+    assert (by_name(found, "path"), "odd-entry" in findings(found)) == (PATHS, True)
+
+
+def test_what_scontrol_shows_is_read_as_the_file():
+    shown = (
+        "SwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-3] Switches=l[1-2]\n"
+        "SwitchName=l1 Level=0 LinkSpeed=1 Nodes=n[1-2]\nSwitchName=l2 Level=0 LinkSpeed=1 Nodes=n3\n"
+    )
+    assert detected(shown) == detected(TREE)
+    shown = (
+        "BlockName=a BlockIndex=0 Nodes=n[1-2] BlockSize=2\nBlockName=pad BlockIndex=1 Nodes= BlockSize=2\n"
+        "AggregatedBlock=a,pad BlockIndex=2 Nodes=n[1-2] BlockSize=4\n"
+    )
+    assert detected(shown) == detected("BlockName=a Nodes=n[1-2]\nBlockName=pad\nBlockSizes=2,4\n")
+
+
+def test_a_file_of_includes_is_refused_as_that():
+    text = "# all of it\nInclude a.conf\ninclude b.conf\n"
+    assert detect_provider(Reply("file", text)) == "slurm"
+    assert refusal("slurm", text).message == "Include is not followed"
+
+
+def test_slurm_conf_gives_a_roster():
+    text = (
+        "ClusterName=hpc\nSwitchType=switch/none\nInclude more.conf\n#NodeName=old\n"
+        "NodeName=DEFAULT Gres=gpu:8\nNodeName=default CPUs=4\n"
+        "nodename=gpu[1-2] \\\n  NodeAddr=10.0.0.[1-2]\nNodeName=c1 Gres=gpu:a10:1 State=CLOUD # burst\n"
+        "PartitionName=p Nodes=ALL\n"
+    )
+    gpus = [Node(f"gpu{n}", gpus=8, address=f"10.0.0.{n}") for n in (1, 2)]
+    assert detected(text).nodes == [Node("c1", gpus=1, elastic=True), *gpus]
+    assert "more.conf" in detected(text).findings[0].message
+    assert detected("NodeName=DEFAULT\nNodeName=gpu[1-2]\n").nodes == [Node("gpu1"), Node("gpu2")]
+    assert "Include is not followed" in refusal("slurm", "ClusterName=hpc\nInclude nodes.conf").message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NodeName=n1 CPUAlloc=0\n   State=IDLE+CLOUD\n\nNodeName=n2 CPUAlloc=0\n   State=IDLE\n",
+        "NODELIST NODES PARTITION STATE\nn1 1 a* idle~\nn2 1 a* down*\n",
+        json.dumps({"nodes": [{"name": "n1", "gres": "", "state": ["IDLE", "POWERED_DOWN"]}, {"name": "n2"}]}),
+        json.dumps({"nodes": [{"name": "n1", "gres": "", "state": "idle", "state_flags": ["CLOUD"]}, {"name": "n2"}]}),
+    ],
+)
+def test_each_roster_tells_which_nodes_slurm_powers_up(text):
+    assert by_name(detected(text), "elastic") == {"n1": True, "n2": False}
 
 
 def test_separate_roots_and_uneven_depth_are_kept():
@@ -69,7 +153,7 @@ def test_several_parents_give_one_tree_in_any_order():
     found = read("slurm", "\n".join(lines))
     assert {node.path[:2] for node in found.nodes} == {("c1", "a1"), ("c1", "b2")}
     assert list(findings(found)) == ["several-parents", "switch-unused"]
-    assert read("slurm", "\n".join(reversed(lines))) == found
+    assert read("slurm", "\n".join(reversed(lines))).nodes == found.nodes
 
 
 def test_a_cycle_is_reported_and_broken():
@@ -81,12 +165,11 @@ def test_a_cycle_is_reported_and_broken():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("SwitchName=l3 Nodes=n1", "'n1' is listed twice, in 'l1' and in 'l3'"),
+        ("BlockSizes=four", "expected numbers"),
         ("SwitchName=l1 Nodes=n9", "'l1' is listed twice"),
         ("SwitchName=x Switches=gone", "not defined"),
         ("SwitchName=x Switches=l1 Nodes=n9", "both nodes and switches"),
         ("SwitchName=x Nodes=n8, n9", "expected KEY=VALUE"),
-        ("SwitchName=x Nodes=n8 nodes=n9", "given twice"),
         ("SwitchName=x Node=n9", "does not belong"),
         ("SwitchName=x Nodes=n[1-", "unbalanced"),
         ("SwitchName=x Nodes=m[1-999999999]", "too large"),
@@ -108,10 +191,9 @@ def test_a_very_deep_tree_is_refused():
 def test_topology_yaml_gives_the_default_tree_and_the_first_blocks():
     found = detected(TOPOLOGIES)
     assert (by_name(found, "path"), by_name(found, "domain")) == (PATHS, {"n1": "007", "n2": "007", "n3": None})
-    assert "left out: other, plain" in found.findings[0].message
+    assert found.findings[0].message.endswith("another topology: other")
     assert read("slurm", TOPOLOGIES, topologies="other").nodes == [Node("n1", path=("x",))]
     assert refusal("slurm", TOPOLOGIES, topologies="fabrik").hint == "did you mean 'fabric'?"
-    assert "unknown field node" in refusal("slurm", TOPOLOGIES.replace("nodes: n3", "node: n3")).message
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -48,7 +48,7 @@ def place(hosts, uplinks=None, previous=None, exclude=(), facts=()):
                     ports[str(101 + len(ports))] = far
     cabling = Cabling({name: Switch(name, ports) for name, ports in links.items()}, cables)
     previous_nodes = [Node(name=host, path=tuple(path.split("/"))) for host, path in (previous or {}).items()]
-    nodes, findings = place_hosts(cabling, facts, Selection((), exclude), previous_nodes)
+    nodes, findings, _ = place_hosts(cabling, facts, Selection((), exclude), previous_nodes)
     return Placed(nodes, ordered(findings))
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from topoform.fabric.build import build_tree
 from topoform.fabric.faults import find_faults
+from topoform.fabric.members import real_switches
 from topoform.fabric.naming import name_paths
 from topoform.fabric.tree import Tree
 from topoform.model.cabling import Cable, Cabling
@@ -22,8 +23,8 @@ from topoform.model.topology import SwitchPath
 
 def place_hosts(
     cabling: Cabling, facts: Sequence[Node], selection: Selection, previous: Sequence[Node]
-) -> tuple[list[Node], list[Finding]]:
-    """Every host with its path, and the faults of the cabling. Only selected hosts shape the tree.
+) -> tuple[list[Node], list[Finding], dict[str, tuple[str, ...]]]:
+    """Every host with its path, the faults, and each group's real switches. Only selected hosts shape the tree.
 
     `facts` are what the source knows besides cables, such as NVLink domains.
     """
@@ -42,7 +43,7 @@ def place_hosts(
     absent = _place_absent(previous, paths)
     for node in absent:
         unused_facts.pop(host_key(node.name), None)
-    return [*present, *absent, *unused_facts.values()], findings
+    return [*present, *absent, *unused_facts.values()], findings, real_switches(tree, paths)
 
 
 def _cables_by_host(cabling: Cabling, previous: Sequence[Node]) -> dict[str, list[Cable]]:

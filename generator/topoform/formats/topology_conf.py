@@ -1,14 +1,16 @@
 """The syntax of Slurm's topology.conf: lines of KEY=VALUE, with comments, quotes and continuations.
 
 Nothing is refused here. The `slurm` provider refuses a line that it cannot read whole, whereas `drift` compares
-whatever an installed file says.
+whatever an installed file says. slurm.conf has the same syntax, and `scontrol show topology` nearly so.
 """
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _PAIR = re.compile(r'\b(?P<key>\w++)\s*=\s*(?:"(?P<quoted>[^"]*)"(?!\S)|(?P<bare>\S+))')
+_SHOWN = re.compile(r"(?:SwitchName=\S+ Level|(?:BlockName|AggregatedBlock)=\S+ BlockIndex)=[0-9]+(?!\S)")
+_NO_VALUE = re.compile(r" (?:Nodes|Switches)=(?:\(null\))?(?!\S)")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,25 @@ def read_lines(text: str) -> Iterator[Line]:
             if joined := "".join(parts).strip():
                 yield _split(number - len(parts) + 1, joined)
             parts = []
+
+
+def read_topology(text: str) -> Iterator[Line]:
+    """As `read_lines`, but what `scontrol show topology` prints comes as the lines of the file that it stands for."""
+    sizes: list[str] = []
+    last = 0
+    for line in read_lines(text):
+        if not _SHOWN.match(line.text):
+            yield line
+            continue
+        line, last = _split(line.number, _NO_VALUE.sub("", line.text)), line.number  # noqa: PLW2901
+        values = dict(line.pairs)
+        if "BlockSize" in values and values["BlockSize"] not in sizes:
+            sizes.append(values["BlockSize"])
+        derived = {"Level", "BlockIndex", "BlockSize", "Nodes" if "Switches" in values else ""}
+        if "AggregatedBlock" not in values:
+            yield replace(line, pairs=[pair for pair in line.pairs if pair[0] not in derived])
+    if sizes:
+        yield _split(last, f"BlockSizes={','.join(sizes)}")
 
 
 def _split(number: int, text: str) -> Line:

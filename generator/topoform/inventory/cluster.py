@@ -62,7 +62,7 @@ class ClusterConfig(Settings):
         return {name: value for name, value in self if name in OUTPUTS}
 
     def scope(self) -> Scope:
-        return Scope(self.nodes, self.guard, self._label_keys())
+        return Scope(self.nodes, self.guard, self._label_keys(), self.tiers)
 
     def named_levels(self) -> frozenset[str]:
         """The label keys that the sources are told to read as levels."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from topoform.model.node import Node
+from topoform.model.renames import Renames, place_of
+from topoform.model.topology import Place
 
 Pair = tuple[Node, Node]
 
@@ -20,6 +22,7 @@ class NodeChanges:
     """The same instance under another name. These are also among the replaced, or the removed and added."""
     kept: list[Pair] = field(default_factory=list)
     """Every node that has the same name on both sides."""
+    renames: Renames = field(default_factory=lambda: Renames((), (), ()))
 
 
 def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
@@ -32,18 +35,21 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
             fresh.append(node)
             continue
         changes.kept.append((earlier, node))
-        if _place(earlier) != _place(node):
+        if place_of(earlier) != place_of(node):
             changes.moved.append((earlier, node))
         if earlier.id and node.id and earlier.id != node.id:
             changes.replaced.append((earlier, node))
+    if changes.moved:
+        changes.renames = Renames(old, changes.kept, new)
+        changes.moved = [pair for pair in changes.moved if _has_moved(changes.renames.apply(pair[0]), pair[1])]
     by_id = {node.id: key for key, node in before.items() if node.id}
     changes.renamed = [(before[by_id[node.id]], node) for node in fresh if node.id in by_id]
     vacated: dict[object, list[Node]] = defaultdict(list)
     for node in reversed(before.values()):
-        vacated[_place(node)].append(node)
+        vacated[changes.renames.apply(node)].append(node)
     for node in fresh:
-        if vacated.get(_place(node)):
-            changes.replaced.append((vacated[_place(node)].pop(), node))
+        if vacated.get(place_of(node)):
+            changes.replaced.append((vacated[place_of(node)].pop(), node))
         else:
             changes.added.append(node)
     for nodes in vacated.values():
@@ -52,5 +58,8 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
     return changes
 
 
-def _place(node: Node) -> object:
-    return node.path, node.domain, node.sub_domain
+def _has_moved(before: Place, node: Node) -> bool:
+    """A node that is still in its leaf and under all of its switches has not moved, even with a tier more."""
+    remaining = iter(node.path)
+    same_switches = all(switch in remaining for switch in before[0]) and before[0][-1:] == node.path[-1:]
+    return not same_switches or before[1:] != (node.domain, node.sub_domain)

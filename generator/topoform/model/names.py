@@ -8,6 +8,7 @@ _LABEL_VALUE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
 _DNS_LABEL = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?")
 _SUBDOMAIN = re.compile(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*")
 _NODE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
+_CLIQUE = re.compile(r"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})\.[0-9]+")
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
 _SHAPES = re.sub(rb"[1-9]", b"0", re.sub(rb"[^a-z0-9\n-]", b"?", bytes(range(256))))
 _MAX_TRAILING_DIGITS = 19  # Slurm reads them as a 64-bit number
@@ -81,6 +82,12 @@ def host_key(name: str) -> str:
     """What two sources must agree on to mean the same host: no case, no DNS suffix."""
     short = name.partition(".")[0]
     return (name if short.isdigit() or short == "ocid1" else short).lower()  # an IP address or an OCID has no suffix
+
+
+def rack_of(domain: str | None) -> str | None:
+    """The ClusterUUID of an NVLink domain that is named as NVIDIA does, `<ClusterUUID>.<CliqueId>`."""
+    match = _CLIQUE.fullmatch(domain or "")
+    return match[1] if match else None
 
 
 def _fits_64_bits(text: str) -> bool:

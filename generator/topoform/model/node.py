@@ -16,6 +16,7 @@ class Node(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
 
     `path` lists switches from the root. A source writes "" for a tier that it knows to exist but cannot name.
     In a resolved topology, `name` is the Slurm name, and `path` is either empty or has every tier.
+    An `elastic` node is one that Slurm powers up for a job, and down after it.
     """
 
     name: str = ""
@@ -27,6 +28,7 @@ class Node(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
     instance_type: str | None = None
     address: str | None = None
     absent: bool = False
+    elastic: bool = False
     # Only a Kubernetes Node list gives the rest.
     kubernetes_name: str | None = None
     labels: dict[str, str] | None = None

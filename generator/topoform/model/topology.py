@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
 
 from topoform.model.finding import Finding, count
+from topoform.model.imported import Imported
 from topoform.model.node import Node
 
 MAX_TIERS = 15  # with the hostname, that is the 16 levels that schedulers take
@@ -53,6 +54,10 @@ class Topology:
     """The label keys, widest first, by which the platform itself says where a Node is."""
     platform_domain: str | None = None
     """The platform's label key for the NVLink domain."""
+    imported: tuple[Imported, ...] = ()
+    """The topologies of the site's own Slurm file, if that is a source."""
+    given_names: Mapping[str, str] = field(default_factory=dict)
+    """For each switch whose name had to change, the one that its source gave it."""
 
     def with_nodes(self, nodes: Iterable[Node]) -> "Topology":
         ordered = tuple(sorted(nodes, key=lambda node: node.name))

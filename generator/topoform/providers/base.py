@@ -9,6 +9,7 @@ from topoform.formats.settings import Settings
 from topoform.model.cabling import Cabling, Link
 from topoform.model.errors import Problem
 from topoform.model.finding import Finding
+from topoform.model.imported import Imported
 from topoform.model.node import Node
 from topoform.model.reply import Reply
 
@@ -49,6 +50,10 @@ class Discovery:
     domain_label: str | None = None
     links: Callable[[], Iterable[Link]] | None = None
     """Every cable once, from its host if it has one. Asked only under `cabling`. Default: what `cabling` tells."""
+    imported: tuple[Imported, ...] = ()
+    """The order and sizes of a site's own Slurm file."""
+    silent: Mapping[str, Problem] | None = None
+    """For a source that asks each host for its domain, the signs in `incomplete` that are of one host, by its name."""
 
 
 @dataclass(frozen=True)
@@ -64,3 +69,5 @@ class Provider(Generic[Options]):
     """Whether `fetch` has anything to ask with these options. If not, `snapshot` passes over the source."""
     recorded: frozenset[str] = frozenset()
     """The option fields that shape a snapshot. `generate` asks for a new snapshot when one of them changes."""
+    kept_file: Callable[[Options], str | None] = lambda options: None
+    """A file beside cluster.yaml that is all that `fetch` reads. `generate` says if it has changed since."""

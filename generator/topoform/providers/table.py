@@ -163,4 +163,6 @@ def _node(row: dict[str, str], tiers: list[str]) -> Node:
     )
 
 
-PROVIDER = Provider(Options, parse, fetch, detect, is_live=lambda options: bool(options.file))
+PROVIDER = Provider(
+    Options, parse, fetch, detect, is_live=lambda options: bool(options.file), kept_file=lambda options: options.file
+)

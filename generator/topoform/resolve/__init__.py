@@ -17,6 +17,7 @@ from topoform.resolve.places import Places, settle_places
 from topoform.resolve.selection import check_names, released, select, selection_findings
 from topoform.snapshot.file import Snapshot
 from topoform.snapshot.settings import Nodes
+from topoform.snapshot.tiers import check_tiers
 
 
 def resolve(
@@ -28,6 +29,7 @@ def resolve(
     chosen, others = select(_with_defaults(joined, wanted.gpus), wanted, bool(node_lists))
     chosen.sort(key=attrgetter("name"))
     check_names(chosen)
+    check_tiers(snapshots, chosen, tiers)
     vanished = sorted({group for snapshot in snapshots.values() for group in snapshot.vanished})
     # Paths are spelled as by the first source that has any.
     keepers = next((each.shared_names for each in snapshots.values() if any(node.path for node in each.nodes)), ())
@@ -53,6 +55,8 @@ def resolve(
         left_out=tuple(others),
         platform_levels=next((snapshot.levels for snapshot in node_lists if snapshot.levels), ()),
         platform_domain=next((snapshot.domain_label for snapshot in node_lists if snapshot.domain_label), None),
+        imported=next((snapshot.imported for snapshot in snapshots.values() if snapshot.imported), ()),
+        given_names=places.given_names,
     )
 
 
@@ -61,12 +65,16 @@ def _with_defaults(nodes: Sequence[Node], gpus: int | None) -> Sequence[Node]:
         # Where Nodes do list GPUs, one that lists none has none.
         listed = any(node.gpus and node.resources for node in nodes)
         nodes = [replace(n, gpus=gpus) if n.gpus is None and not (listed and n.resources) else n for n in nodes]
+    if any(map(attrgetter("absent"), nodes)):  # a node that Slurm has powered down is not missing
+        nodes = [replace(node, absent=False) if node.elastic else node for node in nodes]
     return [node if node.name else replace(node, name=node.id) for node in nodes]
 
 
 def _node_findings(places: Places, placed_by_hand: Patterns) -> Iterator[Finding]:
     lost = (nodes for (path, domain, _), nodes in places.by_place.items() if not path and (places.tiers or not domain))
-    unplaced = [node.name for nodes in lost for node in nodes if not placed_by_hand.matches(node.name)]
+    nowhere = [node for nodes in lost for node in nodes if not placed_by_hand.matches(node.name)]
+    yield from about(Code.POWERED_DOWN, (n.name for n in nowhere if n.elastic), "Slurm has yet to start {}", "note")
+    unplaced = [node.name for node in nowhere if not node.elastic]
     hint = "give them a place with slurm.extraLeaves or a table, or leave them out with nodes.exclude"
     yield from about(Code.UNPLACED, unplaced, "no source places {}", hint=hint)
     hint = "if they are gone for good: topoform snapshot --forget NAME"

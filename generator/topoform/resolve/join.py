@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from topoform.model.codes import Code
-from topoform.model.finding import Finding, count
-from topoform.model.hostlist import brief
-from topoform.model.majority import commonest
+from topoform.model.finding import Finding
 from topoform.model.names import host_key
 from topoform.model.node import Node
-from topoform.resolve.spellings import Views, respell
+from topoform.resolve.disagreements import find_disagreements
+from topoform.resolve.graft import graft, join_named_leaves
+from topoform.resolve.site_names import adopt_site_names
+from topoform.resolve.spellings import Views, placed_by_neighbours, respell
 from topoform.snapshot.file import Snapshot
 
 _KEYS: tuple[Callable[[Node], str | None], ...] = (
@@ -28,10 +28,29 @@ def join(snapshots: Mapping[str, Snapshot]) -> tuple[Sequence[Node], list[Findin
     fabrics = {name for name, snapshot in snapshots.items() if snapshot.cabled}
     for views in machines if len(fabrics) > 1 else ():
         if any(views[name].path and not views[name].absent for name in fabrics.intersection(views)):
-            for name in [name for name, node in views.items() if node.absent]:  # it is not off: it has moved
+            for name in [name for name in fabrics.intersection(views) if views[name].absent]:  # it has moved
                 del views[name]
-    findings = [*_disagreements(machines), *respell(machines, list(snapshots), fabrics)]
+    sources = list(snapshots)
+    site = next((name for name, snapshot in snapshots.items() if snapshot.imported), "")
+    corrected = list(join_named_leaves(machines, sources))
+    for source in sources if site else ():
+        if source != site:
+            adopt_site_names(machines, site, source, sees_all=source in fabrics)
+    findings = list(find_disagreements(machines, corrected, site))
+    if site:
+        findings += _graft_around(machines, sources, site)
+    # Each fabric is a network of its own, and names that are the site's need no second look.
+    settled = {*fabrics, *sources[sources.index(site) :]} if site else fabrics
+    findings += respell(machines, sources, settled)
     return [_merge(views, rosters) for views in machines], findings
+
+
+def _graft_around(machines: Sequence[Views], sources: Sequence[str], site: str) -> Iterator[Finding]:
+    """What only the site's file has joins an earlier source's tree, and what only a later one has joins its own."""
+    for index, source in enumerate(sources):
+        if source != site:
+            host, guest = (source, site) if index < sources.index(site) else (site, source)
+            yield from placed_by_neighbours(list(graft(machines, host, guest)), guest)
 
 
 def match(snapshots: Mapping[str, Snapshot]) -> list[Views]:
@@ -75,41 +94,3 @@ def _merge(views: Views, rosters: Sequence[str]) -> Node:
             sorted({k: v for node in reversed(nodes) for k, v in (node.labels or {}).items()}.items())
         )
     return Node(**facts)
-
-
-def _disagreements(machines: Sequence[Views]) -> Iterator[Finding]:
-    sources = sorted({tuple(views) for views in machines if len(views) > 1})
-    pairs = {(first, later) for names in sources for index, first in enumerate(names) for later in names[index + 1 :]}
-    for first, later in sorted(pairs):
-        both = [(views[first], views[later]) for views in machines if first in views and later in views]
-        differing = {
-            "instance id": [(a, b) for a, b in both if a.id and b.id and a.id != b.id],
-            "GPU count": [(a, b) for a, b in both if a.gpus and b.gpus and a.gpus != b.gpus],
-            "leaf": _regrouped(both, _leaf),
-            "NVLink domain": _regrouped(both, lambda node, _: node.domain or ""),
-        }
-        for fact, nodes in differing.items():
-            if names := tuple(sorted(a.name or b.name or a.id or "" for a, b in nodes)):
-                message = f"{first} and {later} disagree on the {fact} of {count(len(names), 'node')}: {brief(names)}"
-                yield Finding(
-                    Code.DISAGREEMENT, message, names, hint=f"{first} wins, as it is listed first; refresh both"
-                )
-
-
-def _leaf(node: Node, other: Node) -> str:
-    """A source may go on below the other's leaf, as GKE does to the host."""
-    finer = other.path and other.path[-1] and other.path[-1] in node.path[:-1] and other.path[-1] != node.path[-1]
-    return "/".join(node.path[: node.path.index(other.path[-1]) + 1] if finer else node.path)
-
-
-def _regrouped(both: Sequence[tuple[Node, Node]], group: Callable[[Node, Node], str]) -> list[tuple[Node, Node]]:
-    """Sources may spell a group differently, so a node disagrees only if it parts from most of its group."""
-    known = [(one, other, (a, b)) for a, b in both if (one := group(a, b)) and (other := group(b, a))]
-    forward: dict[str, list[str]] = defaultdict(list)
-    backward: dict[str, list[str]] = defaultdict(list)
-    for one, other, _ in known:
-        forward[one].append(other)
-        backward[other].append(one)
-    usual = {one: one if one in others else commonest(others) for one, others in forward.items()}
-    usual_back = {other: commonest(ones) for other, ones in backward.items()}
-    return [pair for one, other, pair in known if one != other and (usual[one] != other or usual_back[other] != one)]

@@ -22,6 +22,7 @@ class Places:
     fillers: frozenset[str]
     vanished: list[Vanished]
     findings: list[Finding]
+    given_names: dict[str, str]
 
 
 def settle_places(
@@ -54,7 +55,9 @@ def settle_places(
     if changed or named is not nodes:
         places = group_by_place(named)
     fillers = frozenset(name for path, whole in shared.items() for name in final[whole][len(known[path]) :])
-    return Places(named, places, tiers, fillers, [_name_vanished(group, final) for group in vanished], findings)
+    gone = [_name_vanished(group, final) for group in vanished]
+    given_names = {path[-1]: raw[-1] for raw, path in final.items() if raw[-1:] != path[-1:]}
+    return Places(named, places, tiers, fillers, gone, findings, given_names)
 
 
 def _name_domains(nodes: list[Node], given: set[tuple[str | None, str | None]]) -> list[Node]:

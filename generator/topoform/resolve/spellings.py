@@ -16,16 +16,23 @@ Views = dict[str, Node]
 _Name = TypeVar("_Name", str, SwitchPath)
 
 
-def respell(machines: Sequence[Views], sources: Sequence[str], fabrics: Collection[str]) -> Iterator[Finding]:
-    """Changes the views of such nodes in place. Each of `fabrics` is a network of its own, and keeps its paths."""
+def placer(views: Views) -> str:
+    """The source whose path counts, or "" if none gives one."""
+    return next((source for source, node in views.items() if node.path), "")
+
+
+def respell(machines: Sequence[Views], sources: Sequence[str], settled: Collection[str]) -> Iterator[Finding]:
+    """Changes the views of such nodes in place. The sources in `settled` keep their paths."""
     for source in sources[1:]:
         seen = [views for views in machines if source in views]
-        changed = [*(() if source in fabrics else _respell_paths(seen, source)), *_respell_domains(seen, source)]
-        names = {
-            next(filter(None, (node.name for node in views.values())), views[source].id or "") for views in changed
-        }
-        message = f"only {source} gives the path or domain of {{}}; we spell it as for the neighbours"
-        yield from about(Code.PLACED_BY_NEIGHBOURS, names, message, "note")
+        changed = [*(() if source in settled else _respell_paths(seen, source)), *_respell_domains(seen, source)]
+        yield from placed_by_neighbours(changed, source)
+
+
+def placed_by_neighbours(machines: Iterable[Views], source: str) -> list[Finding]:
+    names = {next(filter(None, (node.name for node in views.values())), views[source].id or "") for views in machines}
+    message = f"only {source} gives the path or domain of {{}}; we spell it as for the neighbours"
+    return about(Code.PLACED_BY_NEIGHBOURS, names, message, "note")
 
 
 def _respell_paths(machines: Sequence[Views], source: str) -> Iterator[Views]:

@@ -44,6 +44,8 @@ class NodeDiff(Struct, frozen=True):
 class Names(Struct, frozen=True):
     added: list[str]
     removed: list[str]
+    renamed: dict[str, str]
+    """The new name of each group that holds the same nodes as before, by its old one."""
 
 
 class ClusterDiff(Struct, frozen=True, rename="camel"):
@@ -96,8 +98,8 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
         status=status,
         risks=risks,
         nodes=_node_diff(nodes),
-        switches=_names(old.side.switches, new.side.switches),
-        domains=_names(old.side.domains, new.side.domains),
+        switches=_names(old.side.switches, new.side.switches, nodes.renames.switches),
+        domains=_names(old.side.domains, new.side.domains, nodes.renames.domains),
         new_findings=[finding for finding in new.side.findings if finding not in before],
         gone_findings=[finding for finding in old.side.findings if finding not in after],
         capacity={"before": old.side.capacity, "after": new.side.capacity},
@@ -142,5 +144,7 @@ def place(node: Node) -> str:
     return " ".join(filter(None, ("/".join(node.path), domain and f"(NVLink {domain})"))) or "unplaced"
 
 
-def _names(old: Collection[str], new: Collection[str]) -> Names:
-    return Names(sorted(set(new).difference(old)), sorted(set(old).difference(new)))
+def _names(old: Collection[str], new: Collection[str], renames: Mapping[str, str]) -> Names:
+    renamed = {name: renames[name] for name in sorted(renames) if name in old}
+    added, removed = set(new).difference(old, renamed.values()), set(old).difference(new, renamed)
+    return Names(sorted(added), sorted(removed), renamed)

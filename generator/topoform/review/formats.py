@@ -75,12 +75,7 @@ def _sections(diff: ClusterDiff, limit: int) -> Iterator[tuple[str, list[str]]]:
     sections = {
         "Risks": [risk.message for risk in diff.risks],
         "Nodes": list(_nodes(diff)),
-        "Switches and domains": [
-            f"{verb} {count(len(names), *noun)}: {brief(names, 300)}"
-            for noun, group in ((("switch", "switches"), diff.switches), (("NVLink domain",), diff.domains))
-            for verb, names in (("added", group.added), ("removed", group.removed))
-            if names
-        ],
+        "Switches and domains": list(_groups(diff)),
         "New findings": [f"{finding.severity}: {finding.message}" for finding in diff.new_findings],
         "Findings gone": [finding.message for finding in diff.gone_findings],
         "On merge": [f"{name}: {effect}" for name, effect in diff.consumers.items()] or ["no applied file changes"],
@@ -91,6 +86,15 @@ def _sections(diff: ClusterDiff, limit: int) -> Iterator[tuple[str, list[str]]]:
     for title, items in sections.items():
         if items:
             yield title, items if len(items) <= limit + 1 else [*items[:limit], f"and {len(items) - limit:,} more"]
+
+
+def _groups(diff: ClusterDiff) -> Iterator[str]:
+    for noun, group in ((("switch", "switches"), diff.switches), (("NVLink domain",), diff.domains)):
+        for verb, names in (("added", group.added), ("removed", group.removed)):
+            if names:
+                yield f"{verb} {count(len(names), *noun)}: {brief(names, 300)}"
+        if pairs := [f"{old} to {new}" for old, new in group.renamed.items()]:
+            yield f"renamed {count(len(pairs), *noun)}: {', '.join(pairs[:6])}{', …' if len(pairs) > 6 else ''}"
 
 
 def _nodes(diff: ClusterDiff) -> Iterator[str]:

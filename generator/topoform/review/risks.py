@@ -14,8 +14,9 @@ def topology_risks(old: State, new: State, nodes: NodeChanges, max_change: float
     if old.damaged:
         yield Risk("base-damaged", "the base's topology.json cannot be read, so no other risk can be found")
     total = len(old.side.nodes)
-    lost = len(nodes.removed) + sum(after.absent and not before.absent for before, after in nodes.kept)
-    moved = sum(bool(before.path or before.domain) for before, _ in nodes.moved)
+    lost = sum(not node.elastic for node in nodes.removed)
+    lost += sum(after.absent and not before.absent for before, after in nodes.kept)
+    moved = sum(bool(before.path or before.domain) for before, after in nodes.moved if not after.elastic)
     if is_mass_change(lost + moved, total, max_change):
         code = "mass-loss" if lost >= moved else "mass-movement"
         yield Risk(code, f"of {count(total, 'node')}, {lost:,} are lost and {moved:,} move")

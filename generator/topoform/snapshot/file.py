@@ -13,6 +13,7 @@ from topoform.formats.json_lines import Rows, dump_rows
 from topoform.formats.text import decode, line_at
 from topoform.model.errors import InputError, Problems, bad_input
 from topoform.model.finding import Finding
+from topoform.model.imported import Imported
 from topoform.model.node import Node
 from topoform.model.topology import SwitchPath, Vanished
 
@@ -42,6 +43,11 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
     shared_names: tuple[Annotated[SwitchPath, Meta(min_length=1)], ...] = ()
+    groups: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each group of a cabled fabric, with the real switches that it stands for, unless that is the one of its name."""
+    imported: tuple[Imported, ...] = ()
+    outgrown_tiers: int | None = None
+    """The value of `tiers` at a time when the source gained a tier above its roots."""
     nodes: tuple[Node, ...]
 
     @property
@@ -57,6 +63,9 @@ def dump_snapshot(snapshot: Snapshot) -> bytes:
         "domainLabel": snapshot.domain_label,
         "vanished": Rows(snapshot.vanished) if snapshot.vanished else None,
         "sharedNames": Rows(snapshot.shared_names) if snapshot.shared_names else None,
+        "groups": Rows(snapshot.groups) if snapshot.groups else None,
+        "imported": snapshot.imported,
+        "outgrownTiers": snapshot.outgrown_tiers,
     }
     return dump_rows(
         {"apiVersion": snapshot.api_version, "kind": snapshot.kind, "provider": snapshot.provider}

@@ -1,14 +1,17 @@
 """Refuses a snapshot that looks more like a broken discovery than like a real change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from topoform.model.changes import NodeChanges, compare_nodes
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
+from topoform.model.names import host_key, rack_of
 from topoform.model.node import Node
+from topoform.model.topology import Place
 from topoform.providers.platforms import GKE_HOST
+from topoform.snapshot.file import Snapshot
 from topoform.snapshot.settings import Scope
 
 _HINT = "the earlier snapshot is kept; if the change is real, run again with --force"
@@ -20,11 +23,14 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None
         old, new = ([node for node in nodes if node.matches(selector)] for nodes in (old, new))
     if not selection.takes_all and any(selection.takes(node.name, node.id) for node in old):
         old, new = ([node for node in nodes if selection.takes(node.name, node.id)] for nodes in (old, new))
+    if scope.elastic:  # powering up or down is no change
+        old, new = ([node for node in nodes if scope.elastic.isdisjoint(_keys(node))] for nodes in (old, new))
     changes = compare_nodes(*([_without_host(node) for node in nodes] for nodes in (old, new)))
     _check_names(changes, len(old), max_change)
     # Nodes with no place cannot show that they were replaced in it. If none stays, it may be another cluster.
     gone = [*changes.removed, *(node for node, _ in changes.replaced if not changes.kept and not _is_placed(node))]
-    changed = [node.name or node.id or "" for node in (*gone, *(a for a, b in changes.moved if _lost_its_place(a, b)))]
+    moved = [before for before, after in changes.moved if _lost_its_place(changes.renames.apply(before), after)]
+    changed = [node.name or node.id or "" for node in (*gone, *moved)]
     if is_mass_change(len(changed), len(old), max_change):
         message = (
             f"{len(changed):,} of {len(old):,} nodes would vanish or move, "
@@ -34,6 +40,14 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None
     absent = [node.name for node in new if node.absent]
     if len(absent) * 2 > len(new) and any(after.absent and not before.absent for before, after in changes.kept):
         raise bad_input(f"{len(absent):,} of {len(new):,} hosts are absent: {brief(absent)}", _HINT, key=("sources",))
+
+
+def elastic_keys(rosters: Iterable[Snapshot]) -> frozenset[str]:
+    return frozenset(key for roster in rosters for node in roster.nodes if node.elastic for key in _keys(node))
+
+
+def _keys(node: Node) -> Iterable[str]:
+    return filter(None, (host_key(node.name), node.id, node.address))
 
 
 def is_mass_change(changed: int, total: int, max_change: float) -> bool:
@@ -62,9 +76,10 @@ def _without_host(node: Node) -> Node:
     return replace(node, path=node.path[:-1]) if on_host else node
 
 
-def _lost_its_place(before: Node, after: Node) -> bool:
-    """Gaining a place, a domain or a tier is no move."""
-    if before.domain and before.domain != after.domain:
+def _lost_its_place(before: Place, after: Node) -> bool:
+    """Gaining a place, a domain or a tier is no move. Nor is another clique in the same rack."""
+    path, domain, _ = before
+    if domain and (rack_of(domain) or domain) != (rack_of(after.domain) or after.domain):
         return True
     remaining = iter(after.path)
-    return not all(switch in remaining for switch in before.path if switch)
+    return not all(switch in remaining for switch in path if switch)

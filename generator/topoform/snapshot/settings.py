@@ -32,6 +32,9 @@ class Scope:
     guard: Guard = field(default_factory=Guard)
     label_keys: frozenset[str] = frozenset()
     """The Node labels that cluster.yaml names, which a Node list must keep."""
+    tiers: int | None = None
+    elastic: frozenset[str] = frozenset()
+    """The host keys, instance ids and addresses of the nodes that Slurm powers up and down."""
 
 
 @dataclass(frozen=True)

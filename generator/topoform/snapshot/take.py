@@ -11,11 +11,13 @@ from topoform.model.errors import InputError, bad_input
 from topoform.model.finding import Finding, ordered
 from topoform.model.selection import Patterns
 from topoform.providers.base import Discovery
+from topoform.snapshot.carry import carry_over, split_racks
 from topoform.snapshot.file import Snapshot, check_identities
 from topoform.snapshot.guards import check_guards
 from topoform.snapshot.memory import remember, shared_names, spellings
 from topoform.snapshot.settings import Scope, SourceConfig
 from topoform.snapshot.staleness import taken_with
+from topoform.snapshot.tiers import outgrown_tiers
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,13 @@ class Allowances:
 def take_snapshot(
     discovery: Discovery, source: SourceConfig, scope: Scope, previous: Snapshot | None, allow: Allowances
 ) -> Snapshot:
+    discovery = carry_over(discovery, previous) if previous else discovery
     findings = [*discovery.findings, *_accept_incomplete(discovery, allow)]
     old = previous.nodes if previous else ()
     nodes = list(discovery.nodes)
+    groups: dict[str, tuple[str, ...]] = {}
     if discovery.cabling:
-        nodes, faults = place_hosts(
+        nodes, faults, groups = place_hosts(
             discovery.cabling, nodes, scope.nodes.selection(), old if previous and previous.cabled else ()
         )
         findings += faults
@@ -52,9 +56,12 @@ def take_snapshot(
         cabled=bool(discovery.cabling),
         levels=discovery.levels,
         domain_label=discovery.domain_label,
-        findings=ordered(findings),
+        findings=ordered([*findings, *split_racks(nodes)]),
         vanished=tuple(vanished),
         shared_names=tuple(shared_names(previous.shared_names if previous else (), old, nodes)),
+        groups=tuple((name, real) for name, real in sorted(groups.items()) if real != (name,)),
+        imported=discovery.imported,
+        outgrown_tiers=outgrown_tiers(previous, nodes, scope.tiers),
         nodes=tuple(nodes),
     )
 
@@ -62,10 +69,15 @@ def take_snapshot(
 def forget(snapshot: Snapshot, names: Sequence[str]) -> Snapshot:
     """`snapshot` without the absent hosts and vanished groups that `names` match."""
     forgotten = Patterns(names)
-    nodes = tuple(node for node in snapshot.nodes if not (node.absent and forgotten.matches(node.name)))
+    nodes = []
+    for node in snapshot.nodes:
+        if not (node.absent and forgotten.matches(node.name)):
+            nodes.append(node)
+        elif node.kubernetes_name:  # the Node is still there, and only its domain is forgotten
+            nodes.append(structs.replace(node, domain=None, absent=False))
     vanished = remember(snapshot.vanished, snapshot.nodes, nodes)
     kept = tuple(group for group in vanished if not any(map(forgotten.matches, spellings(group))))
-    return structs.replace(snapshot, nodes=nodes, vanished=kept)
+    return structs.replace(snapshot, nodes=tuple(nodes), vanished=kept)
 
 
 def forgettable(snapshot: Snapshot) -> set[str]:

@@ -14,6 +14,7 @@ from topoform.outputs.plan import Cluster, Plan
 from topoform.resolve import resolve
 from topoform.snapshot.file import Snapshot
 from topoform.snapshot.staleness import check_current
+from topoform.workspace.kept_files import check_kept_file
 from topoform.workspace.repository import Repository
 
 
@@ -56,6 +57,7 @@ def plan_from(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Plan:
     stale: list[Finding] = []
     for name, source in inventory.sources.items():
         stale += check_current(name, snapshots[name], config.scope(), source, problems)
+        stale += check_kept_file(inventory, name, snapshots[name])
     with inventory.located():
         problems.check()
         topology = topology_of(config, snapshots)

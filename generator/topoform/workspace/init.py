@@ -12,7 +12,6 @@ from topoform.model import labels
 from topoform.model.errors import InputError, Problems, TopoformError, bad_input
 from topoform.model.topology import Topology
 from topoform.providers.base import Reply
-from topoform.providers.platforms import on_a_cloud
 from topoform.providers.registry import detect_provider, load_provider
 from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances
@@ -66,9 +65,7 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
             topology = topology_of(inventory.config, snapshots)
         except InputError as error:
             raise _without_draft(error, inventory, request) from None
-    blocks = bool(topology and not topology.tiers)
-    has_node_list, cloud = bool(topology and topology.has_node_list), bool(topology and on_a_cloud(topology.nodes))
-    text = scaffold.cluster_yaml(sources, request.include, blocks, has_node_list, cloud)
+    text = scaffold.cluster_yaml(sources, request.include, topology)
     files = {repository.snapshot_file(name, source): dump_snapshot(snapshot) for source, snapshot in snapshots.items()}
     once = {
         f"overlays/{name}/kustomization.yaml": scaffold.overlay(name),
@@ -130,7 +127,7 @@ def _sources(providers: Sequence[str], levels: Sequence[str]) -> dict[str, dict[
 
 
 def _draft(repository: Repository, name: str, sources: Mapping[str, Any], request: Request) -> Inventory:
-    text = scaffold.cluster_yaml(sources, request.include, blocks=False, node_labels=False)
+    text = scaffold.cluster_yaml(sources, request.include)
     try:
         return load_inventory(name, text, str(repository.config_file(name)))
     except InputError as error:

@@ -1,7 +1,7 @@
 """Takes new snapshots of a cluster's sources, and writes all of them or none."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from topoform.formats.text import read_text
@@ -12,6 +12,7 @@ from topoform.model.selection import Patterns
 from topoform.providers.base import Context, Reply
 from topoform.providers.registry import detect_provider
 from topoform.snapshot.file import Snapshot, dump_snapshot
+from topoform.snapshot.guards import elastic_keys
 from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
 from topoform.workspace.disk import holds, locked, write_files
 from topoform.workspace.repository import Repository
@@ -107,6 +108,8 @@ def _take(
             replies = list(source.provider.fetch(source.options, context))
         discovery = source.provider.parse(replies, source.options, context)
     replies.clear()
+    rosters = [other for other, config in inventory.sources.items() if config.provider_name == "slurm"]
+    scope = replace(scope, elastic=elastic_keys(repository.snapshots(inventory.name, rosters).values()))
     with inventory.located():
         return take_snapshot(discovery, source, scope, repository.snapshot(inventory.name, name), allow)
 

@@ -6,6 +6,9 @@ from importlib import metadata
 from typing import Any
 
 from topoform.formats.templates import render
+from topoform.model.topology import Topology
+from topoform.outputs.slurm.imported import imported_topologies
+from topoform.providers.platforms import on_a_cloud
 
 REVIEW = ".github/workflows/topology-review.yaml"
 REFRESH = ".github/workflows/topology-refresh.yaml"
@@ -13,20 +16,18 @@ REQUIREMENTS = ".github/topoform-requirements.txt"
 
 
 def cluster_yaml(
-    sources: Mapping[str, Mapping[str, Any]],
-    include: Sequence[str],
-    blocks: bool,
-    node_labels: bool,
-    cloud: bool = False,
+    sources: Mapping[str, Mapping[str, Any]], include: Sequence[str], topology: Topology | None = None
 ) -> str:
+    kinds = {imported.kind for imported in topology.imported} if topology else set()
     kubernetes_first = all(options["provider"] == "kubernetes" for options in sources.values())
     return _render(
         "cluster.yaml",
         sources=sources,
         include=list(include),
-        blocks=blocks,
-        node_labels=node_labels,
-        cloud=cloud,
+        blocks=bool(topology and (not topology.tiers or kinds == {"block"})),
+        topologies=imported_topologies(topology) if topology else {},
+        node_labels=bool(topology and topology.has_node_list),
+        cloud=bool(topology and on_a_cloud(topology.nodes)),
         kubernetes_first=kubernetes_first,
     )
 

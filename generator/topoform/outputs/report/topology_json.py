@@ -25,6 +25,7 @@ class PlacedNode(Struct, frozen=True, omit_defaults=True, rename="camel", gc=Fal
     gpus: int | None = None
     kubernetes_name: str | None = None
     absent: bool = False
+    elastic: bool = False
 
 
 class TopologyFile(Struct, frozen=True):
@@ -37,7 +38,7 @@ class TopologyFile(Struct, frozen=True):
 
 def dump_topology(plan: Plan) -> bytes:
     nodes = [
-        PlacedNode(n.name, n.id, n.path, n.domain, n.sub_domain, n.gpus, n.kubernetes_name, n.absent)
+        PlacedNode(n.name, n.id, n.path, n.domain, n.sub_domain, n.gpus, n.kubernetes_name, n.absent, n.elastic)
         for n in plan.topology.nodes
     ]
     decisions: dict[str, Any] = {"tiers": plan.topology.tiers}

@@ -9,6 +9,7 @@ from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
 from topoform.model.topology import Topology
 from topoform.outputs.slurm.blocks import cut_blocks, find_units, vanished_blocks
+from topoform.outputs.slurm.imported import blocks_as_imported, find_imported
 from topoform.outputs.slurm.layout import BLOCK, Block, SlurmTopology, require_release
 from topoform.outputs.slurm.padding import arrange, infer_spans
 from topoform.outputs.slurm.settings import Layout
@@ -20,14 +21,20 @@ def plan_blocks(topology: Topology, layout: Layout, name: str, version: str, key
     """It has no blocks if no node has what blocks are made of."""
     require_release(version, "23.11", "topology/block", (*key, "plugin"), "use topology/tree")
     units = find_units(topology, layout, key)
-    base = layout.block_sizes[0] if layout.block_sizes else max((len(unit.nodes) for unit in units), default=1)
-    blocks = cut_blocks(units, base, key)
+    imported = find_imported(topology, "block", name) if layout.blocks_from == "accelerator" else None
+    sizes = layout.block_sizes or (imported.block_sizes if imported else ())
+    largest = max((len(unit.nodes) for unit in units), default=1)
+    base = sizes[0] if sizes else largest
+    limit = largest if imported and imported.oversized and imported.block_sizes[:1] == (base,) else base
+    blocks = cut_blocks(units, limit, key)
     blocks += vanished_blocks(topology, layout, name, blocks) if dynamic else []
     if not blocks:
         return SlurmTopology(name, BLOCK)
     divided = len({unit.domain for unit in units}) < len(units)
-    spans = [size // base for size in layout.block_sizes] or infer_spans(blocks, divided, version >= _EMPTY_BLOCKS)
+    spans = [size // base for size in sizes] or infer_spans(blocks, divided, version >= _EMPTY_BLOCKS)
     arranged = arrange(blocks, spans, divided)
+    if imported:
+        arranged = blocks_as_imported(arranged, imported, version >= _EMPTY_BLOCKS, dynamic)
     if short := [block.name for block in blocks if len(block.nodes) < base]:
         what = f"a block with fewer than {base} nodes ({brief(short)})"
         require_release(version, _EMPTY_BLOCKS, what, ("slurm", "version"), "complete it or leave its nodes out")
@@ -35,7 +42,7 @@ def plan_blocks(topology: Topology, layout: Layout, name: str, version: str, key
         what = "padding with empty blocks, which keeps a larger size within one switch,"
         require_release(version, _EMPTY_BLOCKS, what, (*key, "blockSizes"), "list only the base size")
     findings = [*_coverage(topology, blocks), *_stranded_jobs(arranged, spans, base)]
-    if oversized := [unit.name for unit in units if len(unit.nodes) > base]:
+    if oversized := [unit.name for unit in units if len(unit.nodes) > limit]:
         findings.append(
             Finding(Code.BLOCK_SPLIT, f"cut into blocks of {base} nodes: {brief(oversized)}", severity="note")
         )

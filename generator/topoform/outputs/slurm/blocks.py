@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from topoform.model.errors import Key, Problems, bad_input
-from topoform.model.names import domain_name, natural_key, tier_number
+from topoform.model.names import domain_name, natural_key, rack_of, tier_number
 from topoform.model.topology import SwitchPath, Topology
 from topoform.outputs.slurm.block_names import name_from_nodes
 from topoform.outputs.slurm.layout import Block
@@ -36,7 +36,18 @@ def find_units(topology: Topology, layout: Layout, key: Key) -> list[Unit]:
             with problems.caught():
                 unit.name = name_from_nodes(layout.block_name, unit.nodes, unit.name, (*key, "blockName"))
         problems.check()
+        _name_split_racks(units)
     return units
+
+
+def _name_split_racks(units: Sequence[Unit]) -> None:
+    """The parts of a split rack all get one name from their nodes. The largest keeps it; the rest add their clique."""
+    taken = set()
+    for unit in sorted(units, key=lambda unit: (-len(unit.nodes), unit.domain)):
+        if rack := rack_of(unit.domain):
+            if (rack, unit.name) in taken:
+                unit.name = domain_name(f"{unit.name}.clique{unit.domain.rpartition('.')[2]}")
+            taken.add((rack, unit.name))
 
 
 def cut_blocks(units: Sequence[Unit], base: int, key: Key) -> list[Block]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median_high
 
+from topoform.model.imported import MAX_DOUBLINGS
 from topoform.model.names import domain_name, natural_key
 from topoform.outputs.slurm.layout import Block
-from topoform.outputs.slurm.settings import MAX_DOUBLINGS
 
 Slots = list[Block | None]
 """The positions that one switch takes. None is padding."""

@@ -14,10 +14,10 @@ from topoform.formats.settings import (
     Settings,
     SwitchName,
 )
+from topoform.model.imported import MAX_DOUBLINGS
 from topoform.outputs.section import Section
 
 RELEASES = ("22.05", "23.02", "23.11", "24.05", "24.11", "25.05", "25.11", "26.05")
-MAX_DOUBLINGS = 15
 _POSIX_CLASSES = {
     "digit": "0-9",
     "alpha": "A-Za-z",

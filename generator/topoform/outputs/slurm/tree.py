@@ -10,11 +10,13 @@ from topoform.model.hostlist import brief
 from topoform.model.names import is_node_name, switch_name, tier_number
 from topoform.model.selection import Patterns
 from topoform.model.topology import SwitchPath, Topology
+from topoform.outputs.slurm.imported import find_imported, switches_as_imported
 from topoform.outputs.slurm.layout import SwitchLine
 from topoform.outputs.slurm.settings import Layout
 
 COMMON_ROOT = "common-root"
 UNPLACED = "unplaced"
+CLOUD_ROOT, POWERED_DOWN = "cloud-root", "powered-down"
 
 
 def plan_tree(
@@ -25,20 +27,28 @@ def plan_tree(
     leaves: dict[SwitchPath, list[str]] = defaultdict(list)
     for path, nodes in topology.leaves.items():
         leaves[tuple(path[depth] for depth in kept)] += [node.name for node in nodes]
-    if dynamic and topology.fillers:
+    imported = find_imported(topology, "tree", name)
+    if (dynamic or imported) and topology.fillers:
         leaves = _without_fillers(leaves, topology.fillers)
     findings = list(_findings(topology, leaves, layout))
     taken = {switch for path in leaves for switch in path}
     gone = {group.name for group in topology.vanished if group.kind == "root" and group.topology in ("", name)} - taken
-    for path, hosts in _beside_the_fabric(topology, extra, gone, dynamic):
+    asleep = [] if dynamic else _powered_down(topology, extra)
+    for path, hosts in _beside_the_fabric(
+        topology, {**extra, POWERED_DOWN: asleep} if asleep else extra, gone, dynamic
+    ):
         if path[-1] in taken or path in leaves or (layout.common_root and path[-1] == COMMON_ROOT):
             message = f"there is already a switch named {path[-1]}"
             raise bad_input(message, "rename one of them", key=("slurm", "extraLeaves", path[-1]))
         leaves[path] = list(hosts)
     if layout.common_root and COMMON_ROOT in taken:
         raise bad_input(f"there is already a switch named {COMMON_ROOT}", "remove commonRoot", key=(*key, "commonRoot"))
-    above = (COMMON_ROOT,) if layout.common_root else ()
-    return _lines({(*above, *path): hosts for path, hosts in leaves.items()}), findings
+    if layout.common_root:
+        leaves = {(COMMON_ROOT, *path): hosts for path, hosts in leaves.items()}
+    elif asleep:
+        leaves = _under_one_cloud(leaves, {node.name for node in topology.nodes if node.elastic}, key)
+    lines = _lines(leaves)
+    return switches_as_imported(lines, imported, topology.given_names, dynamic) if imported else lines, findings
 
 
 def extra_leaves(topology: Topology, given: Mapping[str, Sequence[str]]) -> tuple[dict[str, list[str]], list[Finding]]:
@@ -73,6 +83,22 @@ def own_leaf(node: str) -> str:
     return switch_name(f"unplaced-{node}")
 
 
+def _powered_down(topology: Topology, extra: Mapping[str, Sequence[str]]) -> list[str]:
+    given = {host for hosts in extra.values() for host in hosts}
+    unplaced = (node for (path, _, _), nodes in topology.places.items() if not path for node in nodes)
+    return [node.name for node in unplaced if node.elastic and node.name not in given]
+
+
+def _under_one_cloud(
+    leaves: Mapping[SwitchPath, list[str]], elastic: set[str], key: Key
+) -> dict[SwitchPath, list[str]]:
+    """A node that is down may come up beside any of the others, and Slurm starts it only for a job that it can join."""
+    if any(CLOUD_ROOT in path for path in leaves):
+        raise bad_input(f"there is already a switch named {CLOUD_ROOT}", "rename it, or set commonRoot", key=key)
+    roots = {path[0] for path, hosts in leaves.items() if not elastic.isdisjoint(hosts)}
+    return {(CLOUD_ROOT, *path) if path[0] in roots else path: hosts for path, hosts in leaves.items()}
+
+
 def _kept_depths(topology: Topology, layout: Layout, key: Key) -> list[int]:
     trimmed = {tier_number(tier) for tier in layout.trim_tiers}
     kept = [depth for depth in range(topology.tiers) if topology.tiers - 1 - depth not in trimmed]
@@ -83,7 +109,7 @@ def _kept_depths(topology: Topology, layout: Layout, key: Key) -> list[int]:
 
 
 def _without_fillers(leaves: Mapping[SwitchPath, list[str]], fillers: frozenset[str]) -> dict[SwitchPath, list[str]]:
-    """A registered node's leaf must stay a leaf when a deeper node joins the cluster."""
+    """A registered node's leaf must stay a leaf when a deeper node joins, and a site's tree keeps its distances."""
     short = {path: tuple(name for name in path if name not in fillers) or path for path in leaves}
     inner = {path[:depth] for path in short.values() for depth in range(1, len(path))}
     return {path if short[path] in inner else short[path]: nodes for path, nodes in leaves.items()}

@@ -26,8 +26,8 @@ _SUFFIXES = re.compile(r"(?:\.(?:txt|csv|log|out|gz))+$")
 _NAME_HINT = "run nvidia-smi through pdsh, which puts `HOST: ` before each line, or set the option host"
 _FINDINGS = {
     Code.HOST_FROM_FILE_NAME: ("named after the file, as the capture gives no host name", _NAME_HINT),
-    Code.FABRIC_NOT_READY: ("with no NVLink domain, as the fabric is not ready", "check the fabric manager"),
-    Code.CLIQUES_DIFFER: ("with no NVLink domain, as the GPUs disagree", "check the NVLink partitions and cables"),
+    Code.FABRIC_NOT_READY: ("whose NVLink fabric is not ready", "check the fabric manager"),
+    Code.CLIQUES_DIFFER: ("whose GPUs disagree on the NVLink domain", "check the NVLink partitions and cables"),
 }
 
 
@@ -45,10 +45,10 @@ def detect(text: str) -> bool:
 def parse(replies: Sequence[Reply], options: NvidiaSmiOptions, context: Context) -> Discovery:
     nodes = UniqueRecords[Node]("host")
     faults = defaultdict(list)
-    incomplete = []
+    silent: dict[str, Problem] = {}
     for reply in replies:
         hosts, failed = _read(reply, options)
-        incomplete += failed
+        silent |= failed
         for name, host in hosts.items():
             domain, fault = _domain(host.gpus)
             nodes.add(host_key(name), Node(name, domain=domain, gpus=host.count or None), reply.name)
@@ -63,10 +63,10 @@ def parse(replies: Sequence[Reply], options: NvidiaSmiOptions, context: Context)
     if names := faults[Code.NO_FABRIC]:
         message = f"{count(len(names), 'host')} in no multi-node NVLink domain"
         findings.append(Finding(Code.NO_FABRIC, message, tuple(sorted(names)), "note"))
-    return Discovery(list(nodes.records.values()), findings=findings, incomplete=incomplete)
+    return Discovery(list(nodes.records.values()), findings=findings, incomplete=list(silent.values()), silent=silent)
 
 
-def _read(reply: Reply, options: NvidiaSmiOptions) -> tuple[dict[str, Host], list[Problem]]:
+def _read(reply: Reply, options: NvidiaSmiOptions) -> tuple[dict[str, Host], dict[str, Problem]]:
     lines, failures = _by_prefix(reply.text)
     runs = {prefix: Capture(own, reply.name).runs for prefix, own in lines.items()}
     if not any(runs.values()):
@@ -78,10 +78,10 @@ def _read(reply: Reply, options: NvidiaSmiOptions) -> tuple[dict[str, Host], lis
     if any(own for prefix, own in runs.items() if prefix):  # otherwise a `word: ` is no host
         failures = {prefix: lines[prefix][-1] for prefix, own in runs.items() if prefix and not own} | failures
     hint = "repair the host, or leave it out"
-    return hosts, [
-        Problem(f"{host} gave no whole answer: {text[:300]}", hint, file=reply.name, line=number)
+    return hosts, {
+        host: Problem(f"{host} gave no whole answer: {text[:300]}", hint, file=reply.name, line=number)
         for host, (number, text) in failures.items()
-    ]
+    }
 
 
 def _by_prefix(text: str) -> tuple[dict[str, list[Line]], dict[str, Line]]:

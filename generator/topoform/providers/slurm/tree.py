@@ -27,13 +27,13 @@ def leaf_paths(children: Children, leaves: Collection[str], file: str) -> tuple[
     paths = _descend(acyclic, leaves, file)
     findings = []
     if looped:
-        message = f"the switches {brief(looped)} form a cycle; links that lead no nearer to a node were ignored"
+        message = f"the switches {brief(looped)} form a cycle, which Slurm refuses; each link back up was ignored"
         findings.append(Finding(Code.SWITCH_CYCLE, message, hint="list under a switch only the switches below it"))
     parents = Counter(child for listed in children.values() for child in set(listed))
     if shared := [name for name, number in parents.items() if number > 1]:
         message = (
             f"{count(len(shared), 'switch has', 'switches have')} several parents ({brief(shared)});"
-            " each leaf went under the parent that reaches the most leaves"
+            " each leaf went under the parent that reaches the most leaves, so jobs may land elsewhere"
         )
         findings.append(Finding(Code.SEVERAL_PARENTS, message, hint="check the tree with `topoform show`"))
     if unused := children.keys() - {name for path in paths.values() for name in path}:

@@ -1,0 +1,67 @@
+"""Hangs a node that one source places into the tree of another, by the name of a switch that both know."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from topoform.model.topology import SwitchPath
+from topoform.resolve.spellings import Views, placer
+
+
+def join_named_leaves(machines: Sequence[Views], sources: Sequence[str]) -> Iterator[tuple[str, str, Views]]:
+    """A source that corrects a few hosts need only name their leaf: they take its whole path from the later source.
+
+    That source must place more of the leaf than they are, or else it is the one to follow. It must also know the host
+    or fit the path that is given, since another network may have a leaf of the same name. Yields the two sources
+    and the host, wherever the later one had it in another leaf, and from then on both have it in the named one.
+    """
+    placed: dict[str, list[Views]] = defaultdict(list)
+    for views in machines:
+        placed[placer(views)].append(views)
+    for index, later in enumerate(sources[1:], 1):
+        sizes = Counter([views[later].path for views in placed[later]])
+        leaves = _by_name(sizes)
+        for source in sources[:index] if leaves else ():
+            own_sizes = Counter([views[source].path for views in placed[source]])
+            for views in placed[source]:
+                given = views[source].path
+                paths = leaves.get(given[-1], [])
+                fitting = [path for path in paths if _fits(given, path)] or (paths if later in views else [])
+                if len(fitting) != 1 or own_sizes[given] > sizes[fitting[0]]:
+                    continue
+                views[source] = replace(views[source], path=fitting[0])
+                if later in views and views[later].path not in ((), fitting[0]):
+                    views[later] = replace(views[later], path=fitting[0])
+                    yield source, later, views
+
+
+def graft(machines: Sequence[Views], host: str, source: str) -> Iterator[Views]:
+    """Hangs each node that only `source` places under its nearest switch in `host`'s tree. Yields those changed."""
+    paths = {views[host].path for views in machines if host in views}
+    switches = _by_name({path[:depth] for path in paths for depth in range(1, len(path) + 1)})
+    for views in machines:
+        if placer(views) != source:
+            continue
+        path = views[source].path
+        depth = max((depth for depth, name in enumerate(path) if len(switches.get(name, ())) == 1), default=None)
+        if depth is None:
+            continue
+        above = switches[path[depth]][0]
+        grafted = above if above in paths else (*above, *path[depth + 1 :])
+        if grafted != path:
+            views[source] = replace(views[source], path=grafted)
+            yield views
+
+
+def _by_name(paths: Iterable[SwitchPath]) -> dict[str, list[SwitchPath]]:
+    found: dict[str, list[SwitchPath]] = defaultdict(list)
+    for path in paths:
+        if path[-1]:
+            found[path[-1]].append(path)
+    return found
+
+
+def _fits(given: SwitchPath, path: SwitchPath) -> bool:
+    remaining = iter(path)
+    return all(name in remaining for name in given if name)

@@ -1,0 +1,81 @@
+"""Gives the other sources' switches and domains the names of the site's own Slurm file, where the groups agree.
+
+Two groups agree if they share more than half of the nodes of each. So a node that the file had in the wrong
+leaf renames nothing. Leaves match leaves; above them any two tiers may match, since a hand-written file often leaves
+one out. The best matches go first, and no name is handed out twice.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from topoform.model.node import Node
+from topoform.model.renames import same_groups
+from topoform.model.topology import SwitchPath
+from topoform.resolve.spellings import Views
+
+_Routes = Counter[tuple[SwitchPath, SwitchPath]]
+"""How many nodes have this path in the other source, and that path in the site's file."""
+_NOWHERE = Node()
+
+
+def adopt_site_names(machines: Sequence[Views], site: str, source: str, sees_all: bool) -> None:
+    """Changes the views of `source` in place.
+
+    Unless it `sees_all` that is on, the site's other nodes count too: a table of one host stands for no leaf.
+    """
+    seen = [views for views in machines if source in views]
+    counted = seen if sees_all else machines
+    both = [(views.get(source, _NOWHERE), views[site]) for views in counted if site in views]
+    paths = {views[source].path for views in seen}
+    switches = _names(Counter([(own.path or ("",), theirs.path) for own, theirs in both if theirs.path]), paths)
+    domains = _names(
+        Counter([((own.domain or "",), (theirs.domain,)) for own, theirs in both if theirs.domain]),
+        {(domain,) for views in seen if (domain := views[source].domain)},
+    )
+    for views in seen:
+        node = views[source]
+        domain = domains[node.domain,][0] if node.domain else None
+        if (switches[node.path], domain) != (node.path, node.domain):
+            views[source] = replace(node, path=switches[node.path], domain=domain)
+
+
+def _names(routes: _Routes, paths: set[SwitchPath]) -> Mapping[SwitchPath, SwitchPath]:
+    """Each of `paths` under the site's names."""
+    adopted = _matches(routes)
+    taken = set(adopted.values())
+
+    def name(prefix: SwitchPath) -> str:
+        own = prefix[-1]
+        return adopted.get(prefix) or (f"{own}-b" if own in taken else own)
+
+    return {path: tuple(name(path[: depth + 1]) for depth in range(len(path))) for path in paths}
+
+
+def _matches(routes: _Routes) -> dict[SwitchPath, str]:
+    shared: _Routes = Counter()
+    own_sizes: Counter[SwitchPath] = Counter()
+    site_sizes: Counter[SwitchPath] = Counter()
+    for (own, theirs), nodes in routes.items():
+        own_sizes.update(dict.fromkeys((*_upper(own), own), nodes))
+        site_sizes.update(dict.fromkeys((*_upper(theirs), theirs), nodes))
+        shared[own, theirs] += nodes
+        shared.update({(mine, other): nodes for mine in _upper(own) for other in _upper(theirs)})
+
+    def best_first(pair: tuple[SwitchPath, SwitchPath]) -> tuple[float, bool, int, tuple[SwitchPath, SwitchPath]]:
+        own, theirs = pair
+        overlap = shared[pair] / (own_sizes[own] + site_sizes[theirs] - shared[pair])
+        return -overlap, own[-1] != theirs[-1], len(own) + len(theirs), pair
+
+    adopted: dict[SwitchPath, str] = {}
+    taken = set()
+    for own, theirs in sorted(same_groups(shared, own_sizes, site_sizes), key=best_first):
+        if own[-1] and own not in adopted and theirs not in taken:
+            adopted[own] = theirs[-1]
+            taken.add(theirs)
+    return adopted
+
+
+def _upper(path: SwitchPath) -> list[SwitchPath]:
+    return [path[:depth] for depth in range(1, len(path))]

@@ -1,0 +1,34 @@
+"""Whether a source's own file, such as a table beside cluster.yaml, still says what its snapshot does."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from topoform.inventory.load import Inventory
+from topoform.model.codes import Code
+from topoform.model.errors import InputError
+from topoform.model.finding import Finding
+from topoform.model.hostlist import brief
+from topoform.providers.base import Context
+from topoform.snapshot.file import Snapshot
+
+
+def check_kept_file(inventory: Inventory, name: str, snapshot: Snapshot) -> Iterator[Finding]:
+    """It compares nodes and not bytes, so that a new comment or another order of rows is no change."""
+    source, folder = inventory.sources[name], Path(inventory.file).parent
+    file = source.provider.kept_file(source.options)
+    if not file or not source.provider.fetch:
+        return
+    if not Path(os.path.realpath(folder / file)).is_relative_to(os.path.realpath(folder.parent)):
+        return  # a build is a function of inventory/ alone
+    context = Context(folder)
+    hint = f"take a new snapshot: topoform snapshot {inventory.name} --source {name}"
+    try:
+        discovery = source.provider.parse(source.provider.fetch(source.options, context), source.options, context)
+    except InputError:
+        yield Finding(Code.STALE_SNAPSHOT, f"{file} can no longer be read", hint=hint, source=name)
+        return
+    now, then = ({node.name or node.id or "": node for node in nodes} for nodes in (discovery.nodes, snapshot.nodes))
+    if changed := [key for key in now.keys() | then.keys() if now.get(key) != then.get(key)]:
+        message = f"{file} changed after the snapshot was taken, for {brief(changed)}"
+        yield Finding(Code.STALE_SNAPSHOT, message, hint=hint, source=name)

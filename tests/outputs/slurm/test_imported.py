@@ -1,0 +1,159 @@
+"""A site's own file, imported, and then joined by its fabric."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.support.fabric import Fabric
+from tests.support.repo import table
+
+TREE = (
+    "SwitchName=west Nodes=n[1-2]\nSwitchName=3:a Nodes=n5\nSwitchName=east Nodes=n[3-4]\n"
+    "SwitchName=top Switches=3:a,pod\nSwitchName=pod Switches=east,west\n"
+)
+BLOCKS = "".join(f"BlockName={name} Nodes={name}[1-4]\n" for name in "dbca") + "BlockSizes=4,16\n"
+SITE = (
+    "SwitchName=west Nodes=gpu[00006-00011]\nSwitchName=east Nodes=gpu[00000-00005]\n"
+    "SwitchName=north Nodes=gpu[00012-00017]\nSwitchName=top Switches=east,north,west\n"
+)
+FOUR = SITE.replace("north,", "north,south,") + "SwitchName=south Nodes=gpu[00018-00023]\n"
+WRONG = SITE.replace("00006-00011", "00005-00011").replace("00000-00005", "00000-00004")
+
+
+def imported(repo, text):
+    repo.run("init", "c", "--from", repo.file("site", text))
+    return repo.generate()
+
+
+def rendered(repo):
+    return repo.text("slurm/topology.conf").partition("\n")[2]
+
+
+def add_fabric(repo, order, **shape):
+    repo.configure(sources={name: {"provider": name} for name in order})
+    return repo.snapshot(infiniband=Fabric.fat_tree(**{"pods": 1, "units": 3, "hosts": 6} | shape).dump())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TREE,
+        BLOCKS,
+        BLOCKS.replace("4,16", "1"),
+        BLOCKS.replace("BlockName=c", "BlockName=gap\nBlockName=row:c"),
+        "SwitchName=n1 Nodes=n[1-2]\n",
+    ],
+)
+def test_the_file_comes_back_as_it_was_and_pinning_changes_nothing(repo, text):
+    assert rendered(imported(repo, text)) == text
+    repo.run("pin", "c")
+    assert rendered(repo.generate()) == text
+
+
+def test_a_snapshot_that_did_not_record_the_order_renders_as_ever(repo):
+    imported(repo, BLOCKS)
+    path = repo.root / "inventory/c/snapshots/slurm.json"
+    path.write_text(
+        json.dumps({key: value for key, value in json.loads(path.read_text()).items() if key != "imported"})
+    )
+    assert ([name for name, _ in repo.generate().blocks()], repo.block_sizes()) == (list("abcd"), [4])
+
+
+def test_a_block_that_loses_its_nodes_holds_its_position_if_slurm_allows(repo):
+    imported(repo, BLOCKS).generate(nodes={"exclude": ["b*"]})
+    assert rendered(repo) == BLOCKS.replace(" Nodes=b[1-4]", "")
+    repo.generate(slurm={"plugin": "block", "version": "24.11"})
+    assert [name for name, _ in repo.blocks()] == list("dca")
+
+
+def test_other_sizes_cut_the_blocks_that_the_site_left_too_large(repo):
+    imported(repo, BLOCKS.replace("4,16", "1")).generate(slurm={"plugin": "block", "blockSizes": [2]})
+    assert [name for name, _ in repo.blocks()] == [*"dbca", "a.2", "b.2", "c.2", "d.2"]
+
+
+def test_every_topology_of_a_yaml_file_keeps_its_name_order_and_nodes(repo):
+    def tree(*leaves):
+        lines = [{"switch": leaf, "nodes": f"{leaf}[1-2]"} for leaf in leaves]
+        return {"switches": [*lines, {"switch": "root", "children": ",".join(sorted(leaves))}]}
+
+    blocks = {"block_sizes": [2, 4], "blocks": [{"block": "r2", "nodes": "y[1-2]"}, {"block": "r1", "nodes": "x[1-2]"}]}
+    site = [
+        {"topology": "plain", "cluster_default": False, "flat": True},
+        {"topology": "gpu", "cluster_default": False, "tree": tree("y", "x")},
+        {"topology": "cpu", "cluster_default": True, "tree": tree("b", "a")},
+        {"topology": "nvl", "cluster_default": False, "block": blocks},
+    ]
+    imported(repo, yaml.safe_dump(site, sort_keys=False))
+    assert repo.documents("slurm/topology.yaml") == [site]
+    assert repo.run("drift", "--slurm-file", repo.root / "site").stdout == "c: no drift\n"
+
+
+@pytest.mark.parametrize("order", [("infiniband", "slurm"), ("slurm", "infiniband")])
+def test_a_fabric_that_agrees_changes_nothing_and_its_new_rack_joins_the_sites_tree(repo, order):
+    add_fabric(imported(repo, SITE).commit(), order)
+    assert (rendered(repo.generate()), repo.findings()) == (SITE, [])
+    add_fabric(repo, order, units=4).generate()
+    new = "SwitchName=leaf-003-0 Nodes=gpu[00018-00023]\n"
+    assert rendered(repo) == SITE.replace("east,north", "east,leaf-003-0,north") + new
+
+
+def test_the_diff_shows_only_where_the_old_file_was_wrong(repo):
+    diff = add_fabric(imported(repo, WRONG).commit(), ("infiniband", "slurm")).diff()
+    assert diff["nodes"]["moved"] == [{"name": "gpu00005", "before": "top/west", "after": "top/east"}]
+    assert (diff["risks"], any(diff["switches"].values())) == ([], False)
+    assert rendered(repo.generate()) == SITE
+
+
+def test_a_file_that_is_listed_first_wins_and_is_told_where_it_is_wrong(repo):
+    (finding,) = add_fabric(imported(repo, WRONG), ("slurm", "infiniband")).generate().findings()
+    assert (finding["nodes"], "list it first" in finding["hint"]) == (["gpu00005"], True)
+    assert repo.paths()["gpu00005"] == ["top", "west"]
+
+
+def test_a_tier_that_the_file_lacks_moves_no_node_and_is_not_cut_by_a_pin(repo):
+    imported(repo, FOUR).run("pin", "c")
+    add_fabric(repo.generate().commit(), ("infiniband", "slurm"), pods=2, units=2)
+    assert "set `tiers: 3`" in repo.refused()
+    diff = repo.configure(tiers=3).diff()
+    assert (diff["nodes"]["moved"], diff["switches"]["removed"], len(diff["switches"]["added"])) == ([], [], 2)
+
+
+def test_a_leaf_under_the_wrong_spine_is_a_finding(repo):
+    text = "".join(f"SwitchName={leaf} Nodes={leaf}[1-2]\n" for leaf in "abcdef")
+    imported(repo, text + "SwitchName=s1 Switches=a,b,c,d\nSwitchName=s2 Switches=e,f\n")
+    repo.configure(sources={name: {"provider": name} for name in ("slurm", "table")})
+    repo.snapshot(table=table(*[(f"{leaf}[1-2]", "x" if leaf in "abc" else "y", f"l{leaf}") for leaf in "abcdef"]))
+    assert repo.generate().messages("disagreement").endswith("upper switches of 2 nodes: d[1-2]")
+
+
+def test_a_node_that_only_the_file_has_stays_with_its_neighbours(repo):
+    imported(repo, FOUR.replace("Nodes=gpu[00000", "Nodes=old1,gpu[00000"))
+    paths = add_fabric(repo, ("infiniband", "slurm"), pods=2, units=2).generate().paths()
+    assert paths["old1"] == paths["gpu00000"]
+
+
+def test_names_that_the_two_sources_use_for_other_groups_do_not_clash(repo):
+    imported(repo, "SwitchName=l1 Nodes=a[1-2]\nSwitchName=top Switches=l1\n")
+    repo.configure(sources={name: {"provider": name} for name in ("table", "slurm")})
+    repo.snapshot(table=table(("a[1-2]", "s", "l2"), ("b[1-2]", "s", "l1")))
+    assert (repo.generate().paths()["a1"], repo.paths()["b1"]) == (["top", "l1"], ["top", "l1-b"])
+
+
+@pytest.mark.parametrize(("row", "path"), [("east", ["top", "east"]), ("own", ["top", "own"])])
+def test_a_table_that_moves_one_host_is_not_taken_for_its_old_leaf(repo, row, path):
+    imported(repo, SITE).configure(sources={name: {"provider": name} for name in ("table", "slurm")})
+    paths = repo.snapshot(table=table(("gpu00006", "top", row))).generate().paths()
+    assert (paths["gpu00006"], paths["gpu00007"]) == (path, ["top", "west"])
+
+
+def test_blocks_keep_their_names_when_the_gpus_are_asked(repo):
+    imported(repo, BLOCKS).configure(sources={name: {"provider": name} for name in ("table", "slurm")})
+    repo.snapshot(table=table(*[(f"{rack}[1-4]", "", "", f"clique-{rack}") for rack in "abcde"]))
+    assert rendered(repo.generate()) == BLOCKS.replace("BlockSizes", "BlockName=clique-e Nodes=e[1-4]\nBlockSizes")
+
+
+def test_a_roster_keeps_what_was_imported_and_drops_the_nodes_that_have_gone(repo):
+    imported(repo, TREE + "SwitchName=again Nodes=n1\n").snapshot(slurm="NodeName=n[1-3,5]\n")
+    assert rendered(repo.generate()) == TREE.replace("n[3-4]", "n3")
+    assert repo.findings("listed-twice")
