@@ -2,17 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 
 from msgspec.structs import replace
 
+from topoform.fabric.bandwidth import leaf_bandwidths
 from topoform.fabric.build import build_tree
 from topoform.fabric.faults import find_faults
+from topoform.fabric.faults.baseline import next_baseline
+from topoform.fabric.faults.survey import Survey
 from topoform.fabric.members import real_switches
 from topoform.fabric.naming import name_paths
 from topoform.fabric.tree import Tree
 from topoform.model.cabling import Cable, Cabling
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
+from topoform.model.health import Bandwidth, Baseline
 from topoform.model.hostlist import brief
 from topoform.model.majority import commonest
 from topoform.model.names import host_key
@@ -20,30 +27,72 @@ from topoform.model.node import Node
 from topoform.model.selection import Selection
 from topoform.model.topology import SwitchPath
 
+_GUID = attrgetter("guid")
+
+
+@dataclass(frozen=True)
+class Placed:
+    nodes: list[Node]
+    findings: list[Finding]
+    groups: dict[str, tuple[str, ...]]
+    """The real switches of each."""
+    bandwidths: list[Bandwidth]
+    baseline: Baseline
+
 
 def place_hosts(
-    cabling: Cabling, facts: Sequence[Node], selection: Selection, previous: Sequence[Node]
-) -> tuple[list[Node], list[Finding], dict[str, tuple[str, ...]]]:
-    """Every host with its path, the faults, and each group's real switches. Only selected hosts shape the tree.
+    cabling: Cabling, facts: Sequence[Node], selection: Selection, previous: Sequence[Node], baseline: Baseline
+) -> Placed:
+    """Every host with its path, and the faults of the cabling. Only selected hosts shape the tree.
 
     `facts` are what the source knows besides cables, such as NVLink domains.
     """
     cables = _cables_by_host(cabling, previous)
+    previous = _follow_renames(previous, cables)
     selected = _select(cables, selection)
     unselected = {host: cables[host] for host in cables if host not in selected}
     previous_paths = {node.name: node.path for node in previous if node.path and node.name not in unselected}
 
     tree = build_tree(cabling, selected, previous_paths)
     paths = name_paths(tree, previous_paths)
-    findings = list(find_faults(tree, selected, paths))
+    baseline = _unless_many_are_off(baseline, previous_paths, selected)
+    survey = Survey(tree, selected, paths, baseline, [*chain(cabling.unnamed, *unselected.values())])
     paths |= _place_unselected(tree, paths, unselected)
 
     unused_facts = {host_key(node.name): node for node in facts}
-    present = [replace(unused_facts.pop(host_key(host), Node()), name=host, path=paths[host]) for host in cables]
+    present = []
+    for host, own in cables.items():
+        guid = min(filter(None, map(_GUID, own)), default=None)
+        if unused_facts and (known := unused_facts.pop(host_key(host), None)):
+            present.append(replace(known, name=host, path=paths[host], guid=guid))
+        else:
+            present.append(Node(name=host, path=paths[host], guid=guid))
     absent = _place_absent(previous, paths)
     for node in absent:
         unused_facts.pop(host_key(node.name), None)
-    return [*present, *absent, *unused_facts.values()], findings, real_switches(tree, paths)
+    nodes = [*present, *absent, *unused_facts.values()]
+    findings = list(find_faults(survey))
+    return Placed(nodes, findings, real_switches(tree, paths), leaf_bandwidths(survey), next_baseline(survey))
+
+
+def _follow_renames(previous: Sequence[Node], cables: Mapping[str, Sequence[Cable]]) -> Sequence[Node]:
+    """A new name on the adapter of a host that has gone is that host's. It is not absent, and keeps its history."""
+    gone = {node.guid: node.name for node in previous if node.guid and node.name not in cables}
+    if not gone:
+        return previous
+    new_names = {}
+    for host in sorted(cables.keys() - {node.name for node in previous}):
+        if guid := min(gone.keys() & map(_GUID, cables[host]), default=None):
+            new_names[gone.pop(guid)] = host
+    return [replace(node, name=new_names.get(node.name, node.name)) for node in previous]
+
+
+def _unless_many_are_off(
+    baseline: Baseline, previous: Mapping[str, SwitchPath], present: Mapping[str, object]
+) -> Baseline:
+    """An adapter that only the hosts now off had is no lost rail. It takes a quarter of them to make one."""
+    off = len(previous.keys() - present.keys())
+    return replace(baseline, adapters=()) if off * 4 >= len(previous) else baseline
 
 
 def _cables_by_host(cabling: Cabling, previous: Sequence[Node]) -> dict[str, list[Cable]]:

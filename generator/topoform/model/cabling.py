@@ -78,3 +78,5 @@ class Cabling(Struct, frozen=True):
 
     switches: Mapping[str, Switch]
     cables: Sequence[Cable]
+    unnamed: Sequence[Cable] = ()
+    """Those of adapters with no host name. They only load their leaves."""

@@ -42,8 +42,8 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
     if changes.moved:
         changes.renames = Renames(old, changes.kept, new)
         changes.moved = [pair for pair in changes.moved if _has_moved(changes.renames.apply(pair[0]), pair[1])]
-    by_id = {node.id: key for key, node in before.items() if node.id}
-    changes.renamed = [(before[by_id[node.id]], node) for node in fresh if node.id in by_id]
+    by_identity = {node.id or node.guid: node for node in before.values() if node.id or node.guid}
+    changes.renamed = [(earlier, node) for node in fresh if (earlier := by_identity.get(node.id or node.guid))]
     vacated: dict[object, list[Node]] = defaultdict(list)
     for node in reversed(before.values()):
         vacated[changes.renames.apply(node)].append(node)

@@ -33,6 +33,9 @@ class Code(StrEnum):
     HOST_ON_SPINE = "host-on-spine"
     MISSING_CABLE = "missing-cable"
     MISSING_RAIL = "missing-rail"
+    MISSING_UPLINK = "missing-uplink"
+    RAIL_SWAP = "rail-swap"
+    SLOW_LINK = "slow-link"
     STRAY_CABLE = "stray-cable"
     STRAY_UPLINK = "stray-uplink"
 

@@ -35,6 +35,8 @@ class Node(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
     resources: dict[str, str] | None = None
     taints: tuple[Taint, ...] = ()
     managed: bool = False
+    # Only an InfiniBand fabric gives this: its lowest adapter, by which we know the machine under a new name.
+    guid: str | None = None
     unschedulable: bool = False  # cordoned or not ready, which passes, so it moves nothing
 
     def label(self, key: str) -> str | None:

@@ -13,6 +13,7 @@ from topoform.formats.json_lines import Rows, dump_rows
 from topoform.formats.text import decode, line_at
 from topoform.model.errors import InputError, Problems, bad_input
 from topoform.model.finding import Finding
+from topoform.model.health import Bandwidth, Baseline
 from topoform.model.imported import Imported
 from topoform.model.node import Node
 from topoform.model.topology import SwitchPath, Vanished
@@ -38,6 +39,10 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
     provider: str
     taken_with: TakenWith = TakenWith()
     cabled: bool = False
+    cables_recorded: bool = False
+    """Whether the file of cables beside it was written with it."""
+    baseline: Baseline = Baseline()
+    bandwidths: tuple[Bandwidth, ...] = ()
     levels: tuple[str, ...] = ()
     domain_label: str | None = None
     findings: tuple[Finding, ...] = ()
@@ -59,6 +64,9 @@ def dump_snapshot(snapshot: Snapshot) -> bytes:
     optional = {
         "takenWith": snapshot.taken_with if snapshot.taken_with != TakenWith() else None,
         "cabled": snapshot.cabled,
+        "cablesRecorded": snapshot.cables_recorded,
+        "baseline": snapshot.baseline if snapshot.baseline != Baseline() else None,
+        "bandwidths": Rows(snapshot.bandwidths) if snapshot.bandwidths else None,
         "levels": snapshot.levels,
         "domainLabel": snapshot.domain_label,
         "vanished": Rows(snapshot.vanished) if snapshot.vanished else None,

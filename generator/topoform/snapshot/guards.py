@@ -38,6 +38,12 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None
         )
         raise bad_input(f"{message}: {brief(changed)}", _HINT, key=("guard", "maxChange"))
     absent = [node.name for node in new if node.absent]
+    were_present = [after for before, after in changes.kept if not before.absent]
+    if were_present and all(node.absent for node in were_present) and not changes.renamed:
+        message = (
+            f"no host of the earlier snapshot stays, so this may be another fabric: {brief(absent)} would be absent"
+        )
+        raise bad_input(message, _HINT, key=("sources",))
     if len(absent) * 2 > len(new) and any(after.absent and not before.absent for before, after in changes.kept):
         raise bad_input(f"{len(absent):,} of {len(new):,} hosts are absent: {brief(absent)}", _HINT, key=("sources",))
 

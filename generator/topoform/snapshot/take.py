@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from topoform.fabric.cabled import place_hosts
+from topoform.fabric.cabled import Placed, place_hosts
+from topoform.fabric.faults.baseline import UPLINKS, forget_hint
 from topoform.model.codes import Code
 from topoform.model.errors import InputError, bad_input
 from topoform.model.finding import Finding, ordered
+from topoform.model.health import Baseline
 from topoform.model.selection import Patterns
 from topoform.providers.base import Discovery
 from topoform.snapshot.carry import carry_over, split_racks
@@ -33,12 +35,15 @@ def take_snapshot(
     findings = [*discovery.findings, *_accept_incomplete(discovery, allow)]
     old = previous.nodes if previous else ()
     nodes = list(discovery.nodes)
-    groups: dict[str, tuple[str, ...]] = {}
+    placed = Placed(nodes, [], {}, [], Baseline())
     if discovery.cabling:
-        nodes, faults, groups = place_hosts(
-            discovery.cabling, nodes, scope.nodes.selection(), old if previous and previous.cabled else ()
-        )
-        findings += faults
+        history = old if previous and previous.cabled else ()
+        # With other adapters or other hosts chosen, the fabric should not have what it had.
+        is_same_scope = previous and previous.taken_with == taken_with(scope, source, cabled=True, node_list=False)
+        baseline = previous.baseline if previous and is_same_scope else Baseline()
+        placed = place_hosts(discovery.cabling, nodes, scope.nodes.selection(), history, baseline)
+        nodes = placed.nodes
+        findings += placed.findings
     if not nodes:
         raise bad_input(
             "the source gave no node", "check the file, or the source's region and filters", key=("sources",)
@@ -54,12 +59,14 @@ def take_snapshot(
         provider=source.provider_name,
         taken_with=taken_with(scope, source, bool(discovery.cabling), bool(nodes and nodes[0].kubernetes_name)),
         cabled=bool(discovery.cabling),
+        baseline=placed.baseline,
+        bandwidths=tuple(placed.bandwidths),
         levels=discovery.levels,
         domain_label=discovery.domain_label,
         findings=ordered([*findings, *split_racks(nodes)]),
         vanished=tuple(vanished),
         shared_names=tuple(shared_names(previous.shared_names if previous else (), old, nodes)),
-        groups=tuple((name, real) for name, real in sorted(groups.items()) if real != (name,)),
+        groups=tuple((name, real) for name, real in sorted(placed.groups.items()) if real != (name,)),
         imported=discovery.imported,
         outgrown_tiers=outgrown_tiers(previous, nodes, scope.tiers),
         nodes=tuple(nodes),
@@ -67,7 +74,7 @@ def take_snapshot(
 
 
 def forget(snapshot: Snapshot, names: Sequence[str]) -> Snapshot:
-    """`snapshot` without the absent hosts and vanished groups that `names` match."""
+    """`snapshot` without the absent hosts, vanished groups and lost rails or uplinks that `names` match."""
     forgotten = Patterns(names)
     nodes = []
     for node in snapshot.nodes:
@@ -77,11 +84,24 @@ def forget(snapshot: Snapshot, names: Sequence[str]) -> Snapshot:
             nodes.append(structs.replace(node, domain=None, absent=False))
     vanished = remember(snapshot.vanished, snapshot.nodes, nodes)
     kept = tuple(group for group in vanished if not any(map(forgotten.matches, spellings(group))))
-    return structs.replace(snapshot, nodes=tuple(nodes), vanished=kept)
+    lost = set(filter(forgotten.matches, _losses(snapshot)))
+    hints = set(map(forget_hint, lost))
+    adapters = tuple(adapter for adapter in snapshot.baseline.adapters if adapter not in lost)
+    baseline = Baseline(adapters, () if UPLINKS in lost else snapshot.baseline.uplinks)
+    findings = tuple(finding for finding in snapshot.findings if finding.hint not in hints)
+    return structs.replace(snapshot, nodes=tuple(nodes), vanished=kept, baseline=baseline, findings=findings)
 
 
 def forgettable(snapshot: Snapshot) -> set[str]:
-    return {node.name for node in snapshot.nodes if node.absent}.union(*map(spellings, snapshot.vanished))
+    return {node.name for node in snapshot.nodes if node.absent}.union(
+        _losses(snapshot), *map(spellings, snapshot.vanished)
+    )
+
+
+def _losses(snapshot: Snapshot) -> set[str]:
+    """What the fabric lacks of its baseline."""
+    hints = {finding.hint for finding in snapshot.findings}
+    return {name for name in (*snapshot.baseline.adapters, UPLINKS) if forget_hint(name) in hints}
 
 
 def _accept_incomplete(discovery: Discovery, allow: Allowances) -> list[Finding]:

@@ -60,7 +60,6 @@ def test_leaves_that_make_no_neat_parts_do_not_divide_a_group(hosts):
 @pytest.mark.parametrize(
     ("hosts", "expected"),
     [
-        pytest.param({"n0": "A X B B", "n[1-3]": "A A B B", "x[0-3]": "X"}, "from mlx5_1 to A", id="astray"),
         pytest.param({"n0": "A", "n[1-2]": "A 0x1f=B"}, "to B", id="only-guids"),
         pytest.param({"n0": "A", "n1": "A B", "n[2-3]": "HCA-1=A HCA-2=B"}, "from mlx5_1 to B", id="named-alike"),
         pytest.param({"n0": "HCA-1=A", "n[1-2]": "A B"}, "from mlx5_1 to B", id="none-named-alike"),

@@ -1,34 +1,29 @@
-"""Cables that are there, but lead somewhere else than the tree says."""
+"""Uplinks that lead to the wrong switch, and hosts that are cabled above the leaves.
 
-from collections import defaultdict
+The tree knows an uplink that leads to another pod. One that leads to the wrong spine of its own pod shows only where
+most of the switch's peers are cabled exactly alike: it then has one cable too many here, and one too few there. Two
+wrong uplinks that each end where the other should are one swap.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from topoform.fabric.faults.survey import STORAGE_HINT, Survey
-from topoform.model.cabling import Cable
+from topoform.fabric.faults.survey import Survey
+from topoform.fabric.levels import Peers
 from topoform.model.codes import Code
-from topoform.model.finding import Finding
+from topoform.model.finding import Finding, PortFault
 from topoform.model.hostlist import brief
+from topoform.model.names import natural_key
 
 
-def stray_cables(survey: Survey) -> Iterator[Finding]:
-    """Host cables that lost the vote."""
-    for group in survey.tree.leaf_groups:
-        own_switches = set(group.switches)
-        for host in group.members:
-            if host in survey.tree.on_spines:
-                continue
-            for cable in survey.cables[host]:
-                if cable.switch not in own_switches:
-                    yield _stray_cable(survey, cable, survey.leaf_name(group))
-
-
-def _stray_cable(survey: Survey, cable: Cable, leaf: str) -> Finding:
-    where = f"{cable.host} {cable.adapter} is on {survey.switch_name(cable.switch)} port {cable.port}"
-    if cable.switch in survey.tree.doubtful.get(cable.host, ()):
-        message = f"{where}, which has as good a claim to it as its group {leaf}"
-        return Finding(Code.DOUBTFUL_GROUP, message, (cable.host,), hint=STORAGE_HINT)
-    message = f"{where}, outside its group {leaf}"
-    return Finding(Code.STRAY_CABLE, message, (cable.host,), hint=f"move the cable; {STORAGE_HINT}")
+@dataclass(frozen=True)
+class _Wrong:
+    switch: str
+    port: str
+    """Several, joined by `or`, if only one of the cables to `far` is wrong."""
+    far: str
+    instead: str = ""
 
 
 def hosts_on_spines(survey: Survey) -> Iterator[Finding]:
@@ -41,7 +36,55 @@ def hosts_on_spines(survey: Survey) -> Iterator[Finding]:
 
 
 def stray_uplinks(survey: Survey) -> Iterator[Finding]:
+    moved = [wrong for level in survey.levels for peers in level.peers for wrong in _moved_uplinks(survey, peers)]
+    explained = {(wrong.switch, wrong.far) for wrong in moved}
     for stray in survey.tree.strays:
-        near, far = survey.switch_name(stray.switch), survey.switch_name(stray.far)
-        message = f"{near} port {stray.port} goes to {far}, away from most of its group's uplinks"
-        yield Finding(Code.STRAY_UPLINK, message, hint="move the cable; the tree ignores it")
+        if (stray.switch, stray.far) not in explained:
+            yield _stray_uplink(survey, _Wrong(stray.switch, stray.port, stray.far))
+
+    waiting: dict[tuple[str, str], list[_Wrong]] = defaultdict(list)
+    for wrong in sorted(moved, key=lambda wrong: survey.switch_name(wrong.switch)):
+        if partners := waiting[wrong.instead, wrong.far]:
+            yield _swapped_uplinks(survey, partners.pop(0), wrong)
+        else:
+            waiting[wrong.far, wrong.instead].append(wrong)
+    for unpaired in waiting.values():
+        yield from (_stray_uplink(survey, wrong) for wrong in unpaired)
+
+
+def _moved_uplinks(survey: Survey, peers: Peers) -> Iterator[_Wrong]:
+    (usual, regular), *others = peers.cabled.items()
+    if len(regular) < max(2, sum(len(switches) for _, switches in others)):
+        return
+    for pattern, switches in others:
+        surplus = sorted((Counter(pattern) - Counter(usual)).elements(), key=survey.switch_name)
+        lacking = sorted((Counter(usual) - Counter(pattern)).elements(), key=survey.switch_name)
+        if len(surplus) > max(1, len(usual) // 4):
+            continue  # so many are a design of their own
+        for switch in switches:
+            links = survey.tree.switches[switch].links
+            for far, instead in zip(surplus, lacking, strict=False):
+                ports = sorted((port for port in links if links[port] == far), key=natural_key)
+                yield _Wrong(switch, " or ".join(ports), far, instead)
+
+
+def _fault(survey: Survey, wrong: _Wrong) -> PortFault:
+    instead = survey.switch_name(wrong.instead) if wrong.instead else ""
+    return PortFault(survey.switch_name(wrong.switch), wrong.port, survey.switch_name(wrong.far), instead)
+
+
+def _stray_uplink(survey: Survey, wrong: _Wrong) -> Finding:
+    fault = _fault(survey, wrong)
+    cause = f"it belongs on {fault.expected}" if fault.expected else "away from most of its group's uplinks"
+    message = f"{fault.device} port {fault.port} goes to {fault.found}{';' if fault.expected else ','} {cause}"
+    hint = "move the cable; the tree ignores it"
+    return Finding(Code.STRAY_UPLINK, message, hint=hint, switches=(fault.device, fault.found), ports=(fault,))
+
+
+def _swapped_uplinks(survey: Survey, first: _Wrong, second: _Wrong) -> Finding:
+    a, b = _fault(survey, first), _fault(survey, second)
+    message = (
+        f"swap {a.device} port {a.port} with {b.device} port {b.port}: "
+        f"they go to {a.found} and {b.found}, each where the other belongs"
+    )
+    return Finding(Code.STRAY_UPLINK, message, switches=(a.device, b.device, a.found, b.found), ports=(a, b))

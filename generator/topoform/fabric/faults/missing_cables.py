@@ -8,12 +8,13 @@ dead port, so the adapter and the port are inferred from the neighbours.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from topoform.fabric.faults.survey import STORAGE_HINT, Survey
 from topoform.fabric.tree import Group
 from topoform.model.cabling import Cable
 from topoform.model.codes import Code
-from topoform.model.finding import Finding
+from topoform.model.finding import Finding, PortFault
 from topoform.model.hostlist import brief
 from topoform.model.majority import commonest
 
@@ -21,18 +22,34 @@ _MAX_PORTS_TO_SUGGEST = 3
 _MAX_PORT_DIGITS = 3  # a longer number is no port, and listing the gaps below it could take all memory
 
 
-def uneven_leaves(survey: Survey) -> Iterator[Finding]:
-    for group in survey.tree.leaf_groups:
-        uneven = _cables_of_uneven_leaves(survey, group)
-        if not uneven:
-            continue
-        dividing = _dividing_leaves(survey, group, uneven)
-        if dividing:
+@dataclass(frozen=True)
+class Gap:
+    """A cable that `host` should have to `leaf`."""
+
+    host: str
+    leaf: str
+    where: str
+    """The leaf's name, with the likely port."""
+    adapter: str | None
+    neighbours_adapters: frozenset[str]
+    """Those that other hosts have on the leaf."""
+
+
+def divided_groups(survey: Survey) -> Iterator[Finding]:
+    for group in survey.irregular_groups:
+        if dividing := _dividing_leaves(survey, group, _cables_of_uneven_leaves(survey, group)):
             yield _divided_group(survey, group, dividing)
-        for leaf, leaf_cables in uneven.items():
-            if leaf not in dividing:
-                for host in _hosts_lacking_a_cable(survey, group, leaf_cables):
-                    yield _missing_cable(survey, host, leaf, leaf_cables)
+
+
+def find_gaps(survey: Survey, group: Group) -> Iterator[Gap]:
+    """A name that two machines share says nothing of what a host should have."""
+    group = replace(group, members=[host for host in group.members if host not in survey.shared_names])
+    uneven = _cables_of_uneven_leaves(survey, group)
+    dividing = _dividing_leaves(survey, group, uneven)
+    for leaf, leaf_cables in uneven.items():
+        if leaf not in dividing:
+            for host in _hosts_lacking_a_cable(survey, group, leaf_cables):
+                yield _gap(survey, host, leaf, leaf_cables)
 
 
 def _cables_of_uneven_leaves(survey: Survey, group: Group) -> dict[str, list[Cable]]:
@@ -85,13 +102,24 @@ def _hosts_lacking_a_cable(survey: Survey, group: Group, leaf_cables: Sequence[C
             yield host
 
 
-def _missing_cable(survey: Survey, host: str, leaf: str, leaf_cables: Sequence[Cable]) -> Finding:
-    adapter = _likely_adapter(survey, host, leaf, leaf_cables)
+def _gap(survey: Survey, host: str, leaf: str, leaf_cables: Sequence[Cable]) -> Gap:
     ports = _likely_ports(survey.cables[host], leaf, leaf_cables)
-    from_adapter = f" from {adapter}" if adapter else ""
     at_port = f" (probably port {' or '.join(ports)})" if ports else ""
-    message = f"{host} has no cable{from_adapter} to {survey.switch_name(leaf)}{at_port}, as its neighbours do"
-    return Finding(Code.MISSING_CABLE, message, (host,), hint="check the adapter, the cable and the adapter's name")
+    adapter = _likely_adapter(survey, host, leaf, leaf_cables)
+    adapters = frozenset(cable.adapter for cable in leaf_cables if cable.host != host)
+    return Gap(host, leaf, survey.switch_name(leaf) + at_port, adapter, adapters)
+
+
+def missing_cable(survey: Survey, gap: Gap) -> Finding:
+    from_adapter = f" from {gap.adapter}" if gap.adapter else ""
+    return Finding(
+        Code.MISSING_CABLE,
+        f"{gap.host} has no cable{from_adapter} to {gap.where}, as its neighbours do",
+        (gap.host,),
+        hint="check the adapter, the cable and the adapter's name",
+        switches=survey.switch_names([gap.leaf]),
+        ports=(PortFault(gap.host, gap.adapter or "", expected=gap.where),),
+    )
 
 
 def _likely_adapter(survey: Survey, host: str, leaf: str, leaf_cables: Sequence[Cable]) -> str | None:

@@ -1,18 +1,33 @@
 """What every check of the cabling looks at."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
+from itertools import chain
+from operator import attrgetter
 
+from topoform.fabric.levels import Level, find_levels
 from topoform.fabric.tree import Group, Tree
 from topoform.model.cabling import Cable
+from topoform.model.health import Baseline
 from topoform.model.topology import SwitchPath
 
 STORAGE_HINT = "if that switch is on a storage or management network, choose the compute adapters with `adapters`"
-_NUMBER = re.compile(r"[0-9]+")
+_NUMBER = re.compile(r"^S-[0-9a-f]{16}$|[0-9]+")
+_WIRING = attrgetter("adapter", "switch")
+
+
+def kind_of(name: str) -> str:
+    """Devices are of one kind if their names differ only in numbers, as gpu01 and gpu02 do, or if they have none."""
+    return _NUMBER.sub("", name)
+
+
+def place(device: str, port: str) -> str:
+    """How findings and the worklist name the end of a cable."""
+    return f"{device} port {port}" if port[:1].isdigit() and port[:2] != "0x" else f"{device} {port}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -22,9 +37,16 @@ class Survey:
     tree: Tree
     cables: Mapping[str, Sequence[Cable]]
     paths: Mapping[str, SwitchPath]
+    baseline: Baseline = Baseline()
+    """What earlier snapshots had, and this one should have."""
+    other_cables: Sequence[Cable] = ()
+    """Of hosts that are not selected or have no name. They count only as load."""
 
     def switch_name(self, switch: str) -> str:
         return self.tree.switches[switch].name
+
+    def switch_names(self, switches: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(set(map(self.switch_name, switches))))
 
     def leaf_name(self, group: Group) -> str:
         return self.paths[group.members[0]][-1]
@@ -33,17 +55,57 @@ class Survey:
         return {cable.adapter for host in hosts for cable in self.cables[host]}
 
     @cached_property
+    def levels(self) -> list[Level]:
+        return find_levels(self.tree)
+
+    @cached_property
+    def host_cables_on(self) -> Counter[str]:
+        return Counter(map(attrgetter("switch"), chain(self.other_cables, *self.cables.values())))
+
+    @cached_property
+    def host_ports(self) -> set[tuple[str, str]]:
+        return set(map(attrgetter("switch", "port"), chain(self.other_cables, *self.cables.values())))
+
+    @cached_property
+    def adapter_counts(self) -> Counter[str]:
+        return Counter(map(attrgetter("adapter"), chain.from_iterable(self.cables.values())))
+
+    @cached_property
+    def irregular_groups(self) -> list[Group]:
+        """Those whose hosts are not all cabled the same, to its leaves and no others. Only they need a closer look."""
+        irregular = []
+        for group in self.tree.leaf_groups:
+            first, *others = (list(map(_WIRING, self.cables[host])) for host in group.members)
+            if others.count(first) < len(others) or {switch for _, switch in first} != set(group.switches):
+                irregular.append(group)
+        return irregular
+
+    @cached_property
+    def shared_names(self) -> dict[str, list[Cable]]:
+        """By host, the cables of distinct adapters that go by one name. Where most hosts have such, it is a custom."""
+        shared = {}
+        for group in self.irregular_groups:
+            for host in group.members:
+                guids_of: dict[str, set[str]] = defaultdict(set)
+                for cable in self.cables[host]:
+                    guids_of[cable.adapter].add(cable.guid)
+                if cables := [cable for cable in self.cables[host] if len(guids_of[cable.adapter] - {""}) > 1]:
+                    shared[host] = cables
+        is_custom = len(shared) > 1 and len(shared) * 2 > sum(len(group.members) for group in self.irregular_groups)
+        return {} if is_custom else shared
+
+    @cached_property
     def short_of_cables(self) -> dict[str, int]:
         """The hosts that have fewer cables than is usual for their kind, each with the usual number.
 
-        Hosts are of one kind if their names differ only in numbers, as gpu01 and gpu02 do. The usual number is what a
-        quarter of them have, and at least two: wide damage does not lower it, and one extra cable does not raise it.
+        The usual number is what a quarter of them have, and at least two: wide damage does not lower it, and one extra
+        cable does not raise it.
         """
         if len(set(map(len, self.cables.values()))) == 1:
             return {}
         kinds: dict[str, list[str]] = defaultdict(list)
         for host in self.cables:
-            kinds[_NUMBER.sub("", host)].append(host)
+            kinds[kind_of(host)].append(host)
         short = {}
         for hosts in kinds.values():
             quarter = max(2, len(hosts) // 4)

@@ -39,7 +39,7 @@ def discover(dump: Dump, names: Mapping[str, str], adapters: tuple[str, ...], fi
     with_hosts = set(map(attrgetter("switch"), chain(cables, unnamed)))
     return Discovery(
         [Node(name) for name in uncabled],
-        Cabling(_join_chassis(dump.switches, switch_names, with_hosts), chosen),
+        Cabling(_join_chassis(dump.switches, switch_names, with_hosts), chosen, unnamed),
         unnamed_adapters(unnamed, switch_names),
         dump.incomplete,
         links=lambda: list_links(dump.switches, switch_names, chain(cables, unnamed)),

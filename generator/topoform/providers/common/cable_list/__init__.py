@@ -6,7 +6,7 @@ its `hosts`, and makes `switches` of the other devices.
 
 from collections.abc import Sequence
 
-from topoform.model.cabling import Cable, CableList, Cabling
+from topoform.model.cabling import UNNAMED_ADAPTER, Cable, CableList, Cabling, Link
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
@@ -31,7 +31,7 @@ def discover_cables(
         raise bad_input("the list has no cable", "check that it is the right file, and that it is whole", file=file)
     listed, clashes = tidy(listed)
     hosts = find_hosts(listed, options, context.include, file)
-    links = [link.reversed() if link.peer in hosts and link.device not in hosts else link for link in listed.links]
+    links = [_from_its_host(link, hosts) for link in listed.links]
     cabling = connect(links, hosts)
     if not cabling.cables:
         hint = f"the hosts are taken to be {brief(hosts)}; name the switches with the source's option `switches`"
@@ -40,10 +40,15 @@ def discover_cables(
     uncabled = hosts - {cable.host for cable in chosen}
     return Discovery(
         [Node(name) for name in sorted(uncabled)],
-        Cabling(cabling.switches, chosen),
+        Cabling(cabling.switches, chosen, cabling.unnamed),
         [*findings, *clashes, *host_to_host_findings(links, hosts)],
         links=lambda: links,
     )
+
+
+def _from_its_host(link: Link, hosts: set[str]) -> Link:
+    is_backwards = link.device not in hosts and (link.peer in hosts or UNNAMED_ADAPTER.fullmatch(link.peer))
+    return link.reversed() if is_backwards else link
 
 
 def of_adapters(cables: Sequence[Cable], adapters: tuple[str, ...], file: str | None) -> Sequence[Cable]:

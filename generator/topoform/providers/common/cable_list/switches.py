@@ -30,8 +30,12 @@ def connect(links: Sequence[Link], hosts: set[str]) -> Cabling:
         return device, port
 
     cables = [Cable(link.device, link.port, *plug(link.peer, link.peer_port, link.speed)) for link in host_links]
+    unnamed = []
     for link in links:
-        if link.device in hosts or UNNAMED_ADAPTER.fullmatch(link.device) or UNNAMED_ADAPTER.fullmatch(link.peer):
+        if link.device in hosts:
+            continue
+        if UNNAMED_ADAPTER.fullmatch(link.device):
+            unnamed.append(Cable(link.device, "", *plug(link.peer, link.peer_port, link.speed)))
             continue
         near, near_port = plug(link.device, link.port, link.speed)
         far, far_port = plug(link.peer, link.peer_port, link.speed)
@@ -43,7 +47,7 @@ def connect(links: Sequence[Link], hosts: set[str]) -> Cabling:
         usual = commonest(speeds[name].values()) or ""
         others = {port: speed for port, speed in speeds[name].items() if speed != usual}
         switches[name] = Switch(name, far_ends[name], usual, others, chassis_of.get(name, ""))
-    return Cabling(switches, cables)
+    return Cabling(switches, cables, unnamed)
 
 
 def _on_board(director: str, port: str) -> End | None:

@@ -1,0 +1,52 @@
+"""Each leaf's oversubscription: what its hosts can send, over what its uplinks can carry."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from topoform.fabric.faults.survey import Survey
+from topoform.fabric.tree import Group
+from topoform.model.health import Bandwidth, ratio
+from topoform.model.speed import gigabits
+
+
+def leaf_bandwidths(survey: Survey) -> list[Bandwidth]:
+    """Of the groups that have uplinks."""
+    if not survey.levels:
+        return []
+    uplinks: dict[str, int] = {}
+    for peers in survey.levels[0].peers:
+        for pattern, switches in peers.cabled.items():
+            uplinks.update(dict.fromkeys(switches, len(pattern)))
+    groups = [group for group in survey.tree.leaf_groups if any(map(uplinks.get, group.switches))]
+    return sorted((_of_group(survey, group, uplinks) for group in groups), key=lambda bandwidth: bandwidth.leaf)
+
+
+def _of_group(survey: Survey, group: Group, uplinks: Mapping[str, int]) -> Bandwidth:
+    leaves = [leaf for leaf in group.switches if uplinks.get(leaf)]
+    rated = list(_in_gigabits(survey, leaves, uplinks))
+    counted = len(rated) < len(leaves)
+    figures = [(leaf, survey.host_cables_on[leaf], uplinks[leaf]) for leaf in leaves] if counted else rated
+    down, up = sum(down for _, down, _ in figures), sum(up for _, _, up in figures)
+    by_name = sorted((survey.switch_name(leaf), down, up) for leaf, down, up in figures)
+    worst = max(by_name, key=lambda figure: figure[1] / figure[2])
+    differs = ratio(*worst[1:]) != ratio(down, up)
+    return Bandwidth(survey.leaf_name(group), down, up, counted, worst if differs else None)
+
+
+def _in_gigabits(survey: Survey, leaves: Sequence[str], uplinks: Mapping[str, int]) -> Iterator[tuple[str, int, int]]:
+    """For each leaf whose speeds are all known."""
+    above = survey.levels[0].above
+    for leaf in leaves:
+        switch = survey.tree.switches[leaf]
+        usual = gigabits(switch.speed)
+        down, up = usual * survey.host_cables_on[leaf], usual * uplinks[leaf]
+        is_known = usual > 0
+        for port, speed in switch.speeds.items():
+            if switch.links.get(port) in above:
+                up += gigabits(speed) - usual
+            elif (leaf, port) in survey.host_ports:
+                down += gigabits(speed) - usual
+            else:
+                continue
+            is_known = is_known and gigabits(speed) > 0
+        if is_known and round(up):
+            yield leaf, round(down), round(up)
