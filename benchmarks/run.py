@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -126,6 +127,14 @@ class Bench:
             500,
         )
 
+    def pick(self) -> Iterator[Row]:
+        root = self.repository("table", 100_000, "")
+        baseline = self.python(LOAD_JSON, self.input("aws", 100_000))
+        busy = f"gb-r[0000-5554]-n[01-06],gb-r[{','.join(map('{:04d}'.format, range(0, 5555, 7)))}]-n[07-12]"
+        for work, arguments in (("16", [16]), ("4,096", [4096]), ("1,000 idle", [1000, "--without", busy])):
+            ours = partial(measure, [TOPOFORM, "-C", root, "pick", "c", *arguments])
+            yield Row(f"pick, {work} of 100,000 nodes", *compare(ours, baseline), 4)
+
     def examples(self) -> Iterator[Row]:
         for folder in sorted((ROOT / "inventory").iterdir()):
             root = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -162,7 +171,7 @@ def main() -> None:
     print(f"{'work':50} {'CPU s':>7} {'wall s':>7} {'MB':>5} {'baseline s':>11} {'ratio':>6}  limit")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sys.argv[1:] or ("infiniband", "blocks", "everything", "examples", "scaling", "fleet"):
+        for name in sys.argv[1:] or ("infiniband", "blocks", "everything", "pick", "examples", "scaling", "fleet"):
             for row in getattr(Bench(Path(scratch)), name)():
                 limits = ", ".join(
                     f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from xml.etree import ElementTree
 
 import pytest
 
@@ -130,19 +129,6 @@ def test_show_gives_the_tree_the_sources_and_the_meeting_point(base):
     assert "r0n1 and r0n2 share the NVLink domain nvl0, and meet at r0 (tier-0)" in text
     assert "r0n1 and r1n1 meet at s0 (tier-1)" in text
     assert "did you mean" in base.refused("show", "c", "r0n11")
-
-
-@pytest.mark.parametrize(("leaves", "cells"), [(4, 4), (500, 500), (900, 90)])
-def test_the_map_has_a_cell_for_each_leaf_until_they_are_too_many(repo, leaves, cells):
-    repo.start(
-        {"nodeLabels": {}, "serving": {"m": entry(slices=1)}},
-        table=racks(4, *[1] * (leaves - 1), per_spine=10) + "odd,s0,,,\n",
-    )
-    drawn = [
-        one.get("class") for one in ElementTree.fromstring(repo.generate().text("map.svg")).iterfind(".//{*}g/{*}rect")
-    ]
-    assert sum(style != "b" for style in drawn) == cells + (leaves == cells)
-    assert (sum(" s" in style for style in drawn), sum(" w" in style for style in drawn)) == (1, 1)
 
 
 def test_drift_compares_what_a_slurm_file_means(base):

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from topoform import __version__
-from topoform.cli import build, record, review, serve
+from topoform.cli import ask, build, record, review, serve
 from topoform.cli.common import directory_option
 from topoform.cli.console import report
 from topoform.model.errors import DiskError, Problem, TopoformError
@@ -43,7 +43,8 @@ class _Group(click.Group):
         record.snapshot,
         build.generate,
         review.diff,
-        review.show,
+        ask.show,
+        ask.pick,
         build.pin,
         review.drift,
         serve.serve,

@@ -1,8 +1,8 @@
-"""The commands that only read: `diff`, `show` and `drift`."""
+"""The commands that only read: `diff` and `drift`."""
 
 import click
 
-from topoform.cli.common import check_patterns, complete_cluster, directory_option, repository
+from topoform.cli.common import complete_cluster, directory_option, repository
 from topoform.cli.console import say
 from topoform.model.errors import bad_input
 
@@ -28,29 +28,6 @@ def diff(clusters: tuple[str, ...], base: str, form: str, fail_on_risk: bool) ->
     diffs = run(repository(), clusters, base)
     say({"text": formats.as_text, "markdown": formats.as_markdown, "json": formats.as_json}[form](diffs))
     click.get_current_context().exit(int(fail_on_risk and any(cluster.risks for cluster in diffs)))
-
-
-@click.command(short_help="Show a cluster's tree, or where nodes sit.")
-@click.argument("cluster", shell_complete=complete_cluster)
-@click.argument("nodes", nargs=-1, metavar="[NODE]...", callback=check_patterns)
-@directory_option
-def show(cluster: str, nodes: tuple[str, ...]) -> None:
-    """Show the tree of CLUSTER with its capacity.
-
-    With NODEs: where each sits, which source says so, and where they meet.
-    """
-    from rich.console import Console
-
-    from topoform.review.show import describe_nodes, tree
-    from topoform.workspace.build import load, plan_from
-
-    inventory, snapshots = load(repository(), repository().choose([cluster])[0])
-    plan = plan_from(inventory, snapshots)
-    if nodes:
-        say("\n".join(describe_nodes(plan, snapshots, nodes)))
-    else:
-        console = Console()
-        (console if console.is_terminal else Console(width=400)).print(tree(plan))
 
 
 @click.command(short_help="Compare the live cluster with output/.")

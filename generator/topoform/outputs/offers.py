@@ -48,6 +48,17 @@ class Area:
     nodes: Collection[Node]
 
 
+@dataclass(frozen=True)
+class BlockLayout:
+    """A scheduler's blocks, for the map and for `show`."""
+
+    title: str
+    sizes: Sequence[int]
+    """In nodes: that of a block, and those of the runs of blocks that count as one."""
+    blocks: Mapping[str, Collection[str]]
+    """The names of each block's nodes, in the scheduler's order. Padding has none."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Chart:
     """A Helm chart and its release, whose values an output has written to `<output>/values.yaml`."""

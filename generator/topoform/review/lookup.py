@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -65,9 +64,9 @@ class Directory:
         return [thing for thing in self._by_name.get(host_key(name), ()) if thing.kind == "node"]
 
     def _like(self, pattern: str) -> list[Named]:
-        start = pattern.partition("*")[0]
+        start, *middle, end = pattern.split("*")
         candidates = self._sorted[bisect_left(self._sorted, start) : bisect_left(self._sorted, f"{start}\U0010ffff")]
-        return [thing for name in candidates if fnmatchcase(name, pattern) for thing in self._by_name[name]]
+        return [thing for name in candidates if _fits(name[len(start) :], middle, end) for thing in self._by_name[name]]
 
     def _suggestion(self, name: str) -> str:
         start = max(0, bisect_left(self._sorted, name.lower()) - _MAX_COMPARED // 2)
@@ -82,12 +81,22 @@ class Directory:
         found: dict[str, list[Named]] = defaultdict(list)
         for node in self._topology.nodes:
             host = Named("node", node.name, (node,))
-            for spelling in {node.name, host_key(node.name), node.kubernetes_name, node.id}:
+            found[node.name.lower()].append(host)
+            for spelling in ("." in node.name and host_key(node.name), node.kubernetes_name, node.id):
                 if spelling:
                     found[spelling.lower()].append(host)
         for group in _groups(self._topology):
             found[group.name.lower()].append(group)
         return dict(found)
+
+
+def _fits(rest: str, middle: Sequence[str], end: str) -> bool:
+    """Whether `rest` has the texts between the wildcards, in order. Compiling thousands of patterns takes seconds."""
+    for text in filter(None, middle):
+        _, found, rest = rest.partition(text)
+        if not found:
+            return False
+    return rest.endswith(end)
 
 
 def _groups(topology: Topology) -> list[Named]:

@@ -6,8 +6,8 @@ from topoform.model.artifact import Artifact
 from topoform.outputs.base import Output
 from topoform.outputs.plan import Plan
 from topoform.outputs.report import topology_json
+from topoform.outputs.report.map import draw_map
 from topoform.outputs.report.readme import write_readme
-from topoform.outputs.report.svg_map import draw_map
 
 
 def _files(name: str, plan: Plan) -> Iterator[Artifact]:

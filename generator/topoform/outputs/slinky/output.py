@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from topoform.model import labels
 from topoform.model.finding import count
 from topoform.outputs.base import Output, Row
-from topoform.outputs.offers import Chart, NodeAnnotation, UsersRelease
+from topoform.outputs.offers import BlockLayout, Chart, NodeAnnotation, UsersRelease
 from topoform.outputs.plan import Plan
 from topoform.outputs.slinky.decide import SlinkyPlan, decide
 from topoform.outputs.slinky.files import files, values_text
 from topoform.outputs.slinky.review import SlinkySummary, drift, review, summarize
 from topoform.outputs.slinky.settings import Slinky
+from topoform.outputs.slurm.output import block_layouts
 
 _CHARTS = "ghcr.io/slinkyproject/charts"
 _CHART_VERSION = "1.2.1"
@@ -18,6 +19,8 @@ _CHART_VERSION = "1.2.1"
 
 def _offers(slinky: SlinkyPlan, plan: Plan) -> Iterator[object]:
     config = slinky.config
+    if not plan.offers(BlockLayout):
+        yield from block_layouts(slinky.listed, "Slinky")
     if slinky.specs:
         yield NodeAnnotation(labels.TOPOLOGY_SPEC, slinky.specs)
     if config.delivery == "values":

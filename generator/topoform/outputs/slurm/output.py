@@ -7,6 +7,7 @@ from topoform.model.codes import Code
 from topoform.model.errors import Key
 from topoform.model.finding import Finding, count
 from topoform.outputs.base import Output, Row
+from topoform.outputs.offers import BlockLayout
 from topoform.outputs.plan import Plan
 from topoform.outputs.slurm.decide import SlurmPlan, layout_key, plan_slurm
 from topoform.outputs.slurm.files import files
@@ -28,6 +29,13 @@ def _pins(slurm: SlurmPlan) -> Iterator[tuple[Key, Any]]:
             yield (*layout_key(slurm.config, topology.name), "blockSizes"), list(topology.block_sizes)
 
 
+def block_layouts(slurm: SlurmPlan, consumer: str) -> Iterator[BlockLayout]:
+    for topology in slurm.topologies:
+        if topology.blocks:
+            title = f"{consumer} blocks{f' of {topology.name}' if slurm.config.topologies else ''}"
+            yield BlockLayout(title, topology.block_sizes, {block.name: block.nodes for block in topology.blocks})
+
+
 def _readme(slurm: SlurmPlan, plan: Plan) -> Iterator[Row]:
     for topology in slurm.topologies:
         if topology.blocks:
@@ -41,6 +49,7 @@ def _readme(slurm: SlurmPlan, plan: Plan) -> Iterator[Row]:
 OUTPUT: Output[Slurm, SlurmPlan, Summaries] = Output(
     decide=lambda section, plan: plan_slurm(section, plan.topology),
     files=files,
+    offers=lambda slurm, plan: block_layouts(slurm, "Slurm"),
     findings=_findings,
     pins=_pins,
     readme=_readme,

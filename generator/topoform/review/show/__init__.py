@@ -1,0 +1,1 @@
+"""The `show` command: what is found, and its two forms."""

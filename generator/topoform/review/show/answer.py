@@ -1,0 +1,119 @@
+"""Finds what `show` was asked for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import msgspec
+from msgspec import Struct
+
+from topoform.inventory.load import Inventory
+from topoform.model.errors import InputError, bad_input
+from topoform.model.hostlist import expand
+from topoform.model.node import Node
+from topoform.model.topology import Topology
+from topoform.outputs.pipeline import make_plan
+from topoform.outputs.plan import Plan
+from topoform.review.lookup import Directory, Named
+from topoform.review.show.facts import Facts
+from topoform.review.show.loss import Loss, loss
+from topoform.review.without import without
+from topoform.snapshot.file import Snapshot
+from topoform.workspace.build import plan_from
+
+_MAX_PAIRED = 4  # nodes; for more, only their common switch is given
+
+
+class Meeting(Struct, frozen=True):
+    """The NVLink domain and the lowest switch that some nodes share."""
+
+    nodes: list[str]
+    domain: str | None
+    switch: str | None
+    tier: int | None
+    placed: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    topology: Topology
+    plan: Plan
+    """Of the whole cluster, if that which is left does not build."""
+    facts: Facts
+    things: Sequence[Named] | None
+    """Those that were asked for and are left, or None for the whole cluster."""
+    loss: Loss | None
+
+    def meetings(self) -> list[Meeting]:
+        nodes = [thing.nodes[0] for thing in self.things or () if thing.kind == "node"]
+        return [_meeting(group) for group in (combinations(nodes, 2) if len(nodes) <= _MAX_PAIRED else [nodes])]
+
+
+def look(
+    inventory: Inventory, snapshots: Mapping[str, Snapshot], names: Sequence[str], drained: Sequence[str]
+) -> Answer:
+    plan = plan_from(inventory, snapshots)
+    topology, lost = plan.topology, None
+    directory, facts = Directory(topology), Facts(plan, snapshots)
+    things = directory.require(_as_groups(names, directory, facts)).things if names else None
+    if drained:
+        topology = without(topology, _as_groups(drained, directory, facts, only_leaves=True))
+        plan, lost = _drain(plan, topology)
+        facts, left = Facts(plan, snapshots), {node.name for node in topology.nodes}
+        if things:
+            things = [thing._replace(nodes=[node for node in thing.nodes if node.name in left]) for thing in things]
+            things = [thing for thing in things if thing.nodes]
+    return Answer(topology, plan, facts, things, lost)
+
+
+def as_json(answer: Answer) -> str:
+    things = Directory(answer.topology).search(["*"]).things if answer.things is None else answer.things
+    facts = answer.facts
+    document = {
+        "cluster": answer.plan.name,
+        "nodes": [facts.node(thing.nodes[0]) for thing in things if thing.kind == "node"],
+        "switches": [facts.switch(thing.name, thing.nodes) for thing in things if thing.kind == "switch"],
+        "domains": [facts.group(thing.name, thing.nodes) for thing in things if thing.kind == "domain"],
+        "meetings": answer.meetings(),
+        "lost": answer.loss,
+    }
+    return msgspec.json.format(msgspec.json.encode(document), indent=2).decode()
+
+
+def _as_groups(names: Sequence[str], directory: Directory, facts: Facts, only_leaves: bool = False) -> list[str]:
+    """A real switch stands for its group. Hosts are drained with any of their leaves, but not with one spine."""
+    if not (unknown := set(directory.search(names).unknown)):
+        return list(names)
+    group_of = {real.lower(): group for group, members in facts.real_switches.items() for real in members}
+    translated = []
+    for name in expand(",".join(names)):
+        group = group_of.get(name.lower()) if name in unknown else None
+        if group and only_leaves and not any(path[-1] == group for path in facts.plan.topology.leaves):
+            message = f"{name} is one of the switches of {group}, and no node is cut off without it"
+            raise bad_input(message, f"to take away every node below them, name {group}")
+        translated.append(group or name)
+    return translated
+
+
+def _drain(plan: Plan, rest: Topology) -> tuple[Plan, Loss]:
+    if not rest.nodes:
+        return plan, loss(plan.topology, rest, [], ["no node is left"])
+    try:
+        after = make_plan(replace(plan.cluster, topology=rest))
+    except InputError as error:
+        return plan, loss(plan.topology, rest, [], [problem.message for problem in error.problems])
+    known = set(plan.findings)
+    fresh = [finding for finding in after.findings if finding.severity == "warning" and finding not in known]
+    return after, loss(plan.topology, rest, fresh, [])
+
+
+def _meeting(nodes: Sequence[Node]) -> Meeting:
+    domains = {node.domain for node in nodes}
+    shared = [names[0] for names in zip(*(node.path for node in nodes), strict=False) if len(set(names)) == 1]
+    return Meeting(
+        nodes=[node.name for node in nodes],
+        domain=domains.pop() if len(domains) == 1 else None,
+        switch=shared[-1] if shared else None,
+        tier=len(nodes[0].path) - len(shared) if shared else None,
+        placed=all(node.path for node in nodes),
+    )

@@ -1,0 +1,162 @@
+"""What `show` can say of a node, a switch or a domain. The JSON form has these fields."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from topoform.model.finding import Finding
+from topoform.model.node import Node
+from topoform.model.renames import same_groups
+from topoform.model.topology import SwitchPath
+from topoform.outputs.offers import Area, BlockLayout
+from topoform.outputs.plan import Plan
+from topoform.resolve.join import match
+from topoform.snapshot.file import Snapshot
+
+_Switch = tuple[int, str]
+"""Its tier and its name."""
+
+
+class Seen(Struct, frozen=True):
+    """A node as one source has it."""
+
+    name: str
+    id: str | None
+    path: SwitchPath
+    domain: str | None
+    gpus: int | None
+
+
+class NodeFacts(Struct, frozen=True, rename="camel"):
+    name: str
+    id: str | None
+    path: SwitchPath
+    domain: str | None
+    sub_domain: str | None
+    gpus: int | None
+    absent: bool
+    sources: dict[str, Seen]
+    findings: list[Finding]
+
+
+class GroupFacts(Struct, frozen=True, kw_only=True, rename="camel"):
+    name: str
+    nodes: list[str]
+    gpus: int
+    absent: list[str]
+    leaves: list[str]
+    domains: list[str]
+    blocks: list[str]
+    serves: list[str]
+    findings: list[Finding]
+
+
+class SwitchFacts(GroupFacts, frozen=True, kw_only=True):
+    tier: int
+    parent: str | None
+    children: list[str]
+    real_switches: list[str] | None
+    """None unless a snapshot of the cabling has this group."""
+
+
+class Facts:
+    def __init__(self, plan: Plan, snapshots: Mapping[str, Snapshot]) -> None:
+        self.plan = plan
+        self._snapshots = snapshots
+
+    def node(self, node: Node) -> NodeFacts:
+        sources = {
+            source: Seen(seen.name, seen.id, seen.path, seen.domain, seen.gpus)
+            for source, seen in self._views[node.name].items()
+        }
+        place = (node.path, node.domain, node.sub_domain)
+        return NodeFacts(node.name, node.id, *place, node.gpus, node.absent, sources, self._findings_of([node.name]))
+
+    def group(self, name: str, nodes: Sequence[Node]) -> GroupFacts:
+        names = sorted(node.name for node in nodes)
+        return GroupFacts(
+            name=name,
+            nodes=names,
+            gpus=sum(node.gpus or 0 for node in nodes),
+            absent=sorted(node.name for node in nodes if node.absent),
+            leaves=sorted({node.path[-1] for node in nodes if node.path}),
+            domains=sorted({node.domain for node in nodes if node.domain}),
+            blocks=sorted({block for name in names for block in self._blocks.get(name, ())}),
+            serves=[area for area, members in self._areas.items() if not members.isdisjoint(names)],
+            findings=self._findings_of(names),
+        )
+
+    def switch(self, name: str, nodes: Sequence[Node]) -> SwitchFacts:
+        path, group = nodes[0].path, self.group(name, nodes)
+        depth = path.index(name)
+        return SwitchFacts(
+            **{field: getattr(group, field) for field in group.__struct_fields__},
+            tier=len(path) - 1 - depth,
+            parent=path[depth - 1] if depth else None,
+            children=sorted({child for node in nodes for child in node.path[depth + 1 : depth + 2]}),
+            real_switches=self.real_switches.get(name),
+        )
+
+    @cached_property
+    def real_switches(self) -> dict[str, list[str]]:
+        """A group may have another source's name, so it is known by its nodes."""
+        found: dict[str, list[str]] = {}
+        for source, snapshot in self._snapshots.items():
+            if not snapshot.groups:
+                continue
+            seen = ((node.path, self._views[node.name].get(source)) for node in self.plan.topology.nodes)
+            routes = Counter([(ours, theirs.path) for ours, theirs in seen if theirs])
+            real = dict(snapshot.groups)
+            for ours, theirs in _same_switches(routes).items():
+                found.setdefault(ours, list(real.get(theirs, [theirs])))
+        return found
+
+    def _findings_of(self, names: Sequence[str]) -> list[Finding]:
+        indexes = {index for name in names for index in self._findings_by_node.get(name, ())}
+        return [self.plan.findings[index] for index in sorted(indexes)]
+
+    @cached_property
+    def _findings_by_node(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for index, finding in enumerate(self.plan.findings):
+            for name in finding.nodes:
+                found[name].append(index)
+        return found
+
+    @cached_property
+    def _views(self) -> dict[str, dict[str, Node]]:
+        machines = match(self._snapshots)
+        return {name: seen for seen in machines for node in seen.values() for name in (node.name, node.id) if name}
+
+    @cached_property
+    def _areas(self) -> dict[str, set[str]]:
+        return {area.name: {node.name for node in area.nodes} for area in self.plan.offers(Area)}
+
+    @cached_property
+    def _blocks(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for layout in self.plan.offers(BlockLayout):
+            for block, nodes in layout.blocks.items():
+                for name in nodes:
+                    found[name].append(block)
+        return found
+
+
+def _same_switches(routes: Counter[tuple[SwitchPath, SwitchPath]]) -> dict[str, str]:
+    """For each of our switches, the source's that has the same nodes. Of several, that at the nearest tier."""
+    shared: Counter[tuple[_Switch, _Switch]] = Counter()
+    our_sizes: Counter[_Switch] = Counter()
+    their_sizes: Counter[_Switch] = Counter()
+    for paths, nodes in routes.items():
+        ours, theirs = (list(enumerate(reversed(path))) for path in paths)
+        our_sizes.update(dict.fromkeys(ours, nodes))
+        their_sizes.update(dict.fromkeys(theirs, nodes))
+        shared.update({(own, other): nodes for own in ours for other in theirs})
+
+    def likeness(pair: tuple[_Switch, _Switch]) -> tuple[bool, float, int]:
+        own, other = pair
+        return own[1] == other[1], shared[pair] / their_sizes[other], -abs(own[0] - other[0])
+
+    return {own[1]: other[1] for own, other in sorted(same_groups(shared, our_sizes, their_sizes), key=likeness)}

@@ -1,0 +1,66 @@
+"""What a drain costs."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from topoform.model.finding import Finding
+from topoform.model.topology import Topology
+
+
+class Largest(Struct, frozen=True):
+    """The largest job that one group of a level can take, and how many groups can take it."""
+
+    nodes: int
+    groups: int
+
+
+class Level(Struct, frozen=True):
+    level: str
+    before: Largest
+    after: Largest
+
+
+class Loss(Struct, frozen=True, rename="camel"):
+    nodes: list[str]
+    gpus: int
+    switches: list[str]
+    """Those that have no node left."""
+    domains: list[str]
+    broken_domains: list[str]
+    """Those that lose only some of their nodes."""
+    largest_jobs: list[Level]
+    findings: list[Finding]
+    """The warnings that a build would newly give."""
+    errors: list[str]
+    """Why a build would be refused, as when a model no longer fits."""
+
+
+def loss(whole: Topology, rest: Topology, findings: Sequence[Finding], errors: Sequence[str]) -> Loss:
+    staying = {node.name for node in rest.nodes}
+    gone = [node for node in whole.nodes if node.name not in staying]
+    touched = {node.domain for node in gone if node.domain}
+    before, after = _largest(whole), _largest(rest)
+    nothing = Largest(0, 0)
+    return Loss(
+        nodes=[node.name for node in gone],
+        gpus=sum(node.gpus or 0 for node in gone),
+        switches=sorted(set().union(*whole.leaves).difference(*rest.leaves)),
+        domains=sorted(touched - rest.domains.keys()),
+        broken_domains=sorted(touched & rest.domains.keys()),
+        largest_jobs=[Level(level, before[level], after.get(level, nothing)) for level in before],
+        findings=list(findings),
+        errors=list(errors),
+    )
+
+
+def _largest(topology: Topology) -> dict[str, Largest]:
+    levels = ["accelerator", *(f"tier-{tier}" for tier in range(topology.tiers))]
+    sizes: dict[str, Counter[str]] = {level: Counter() for level in levels}
+    for (path, domain, _), nodes in topology.places.items():
+        present = sum(not node.absent for node in nodes)
+        for level, name in zip(levels, (domain, *reversed(path)), strict=False):
+            if name:
+                sizes[level][name] += present
+    return {level: Largest(*max(Counter(groups.values()).items())) for level, groups in sizes.items() if groups}

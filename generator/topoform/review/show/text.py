@@ -1,0 +1,139 @@
+"""`show` for a person."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.text import Text
+from rich.tree import Tree
+
+from topoform.model.finding import Finding, count
+from topoform.model.hostlist import brief
+from topoform.model.node import Node
+from topoform.model.topology import SwitchPath
+from topoform.outputs.offers import Area
+from topoform.review.diff import place
+from topoform.review.show.answer import Answer, Meeting
+from topoform.review.show.facts import GroupFacts, NodeFacts, SwitchFacts
+from topoform.review.show.loss import Loss
+
+_MAX_LINES = 300
+_MAX_FINDINGS = 10
+_WIDTH = 300  # of a hostlist
+
+
+def tree(answer: Answer) -> Tree:
+    topology, plan = answer.topology, answer.plan
+    depth = topology.depth_with_at_most(_MAX_LINES)
+    under: dict[SwitchPath, list[Node]] = defaultdict(list)
+    for path, nodes in topology.leaves.items():
+        for length in range(1, depth + 1):
+            under[path[:length]] += nodes
+    warned = plan.warned_nodes()
+    areas = {area.name: {node.name for node in area.nodes} for area in plan.offers(Area)}
+    branches: dict[SwitchPath, Tree] = {(): Tree(Text(f"{plan.name}: {topology.description}", "bold"))}
+    for path, nodes in under.items():
+        branches[path] = branches[path[:-1]].add(_line(path[-1], nodes, areas, warned, last=len(path) == depth))
+    rest: dict[str, list[Node]] = defaultdict(list)
+    for node in topology.nodes:
+        if not node.path:
+            rest[f"NVLink {node.domain}" if node.domain and not topology.tiers else "(unplaced)"].append(node)
+    for name in sorted(rest):
+        branches[()].add(_line(name, rest[name], areas, warned, last=True))
+    return branches[()]
+
+
+def details(answer: Answer) -> Iterator[str]:
+    """What was asked for by name, and what a drain costs."""
+    for kind, name, nodes in answer.things or ():
+        if kind == "node":
+            yield from _node(nodes[0], answer.facts.node(nodes[0]))
+        else:
+            yield from _group((answer.facts.switch if kind == "switch" else answer.facts.group)(name, nodes))
+    yield from map(_meeting, answer.meetings())
+    if answer.loss:
+        yield from _loss(answer.loss)
+
+
+def _line(name: str, nodes: Sequence[Node], areas: Mapping[str, set[str]], warned: set[str], last: bool) -> Text:
+    line = Text.assemble((name, "bold"), f"  {_amount(len(nodes), sum(node.gpus or 0 for node in nodes))}")
+    if not last:
+        return line
+    line.append(f"  {brief((node.name for node in nodes), 60)}", "dim")
+    if domains := {node.domain for node in nodes if node.domain and node.path}:
+        line.append(f"  NVLink {brief(domains, 50)}", "cyan")
+    names = {node.name for node in nodes}
+    if sets := [name for name, members in areas.items() if not names.isdisjoint(members)]:
+        line.append(f"  serves {', '.join(sets)}", "blue")
+    if flagged := sum(node.name in warned for node in nodes):
+        line.append(f"  ! {count(flagged, 'node')} with a warning", "yellow")
+    return line
+
+
+def _amount(nodes: int, gpus: int) -> str:
+    return count(nodes, "node") + (f", {count(gpus, 'GPU')}" if gpus else "")
+
+
+def _node(node: Node, facts: NodeFacts) -> Iterator[str]:
+    yield f"{node.name}: {place(node)}{', absent' if node.absent else ''}"
+    for source, seen in facts.sources.items():
+        said = {
+            "name": seen.name,
+            "id": seen.id,
+            "path": "/".join(seen.path),
+            "NVLink domain": seen.domain,
+            "GPUs": seen.gpus,
+        }
+        yield f"  {source} says: {', '.join(f'{fact} {value}' for fact, value in said.items() if value)}"
+    yield from _findings(facts.findings)
+
+
+def _group(facts: GroupFacts) -> Iterator[str]:
+    amount = _amount(len(facts.nodes), facts.gpus)
+    if isinstance(facts, SwitchFacts):
+        above = f"under {facts.parent}" if facts.parent else "and a root"
+        yield f"{facts.name}: a tier-{facts.tier} switch {above}; {amount}"
+        if facts.real_switches is not None:
+            real = facts.real_switches
+            yield f"  stands for {count(len(real), 'switch', 'switches')}: {brief(real, _WIDTH) or 'it is made up'}"
+        lists = {"switches below": facts.children, "nodes": facts.nodes, "NVLink domains": facts.domains}
+    else:
+        yield f"{facts.name}: an NVLink domain; {amount}"
+        lists = {"nodes": facts.nodes, "leaves": facts.leaves}
+    yield from _lists(lists | {"absent": facts.absent, "Slurm blocks": facts.blocks, "serves": facts.serves})
+    yield from _findings(facts.findings)
+
+
+def _lists(lists: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    return (f"  {title}: {brief(names, _WIDTH)}" for title, names in lists.items() if names)
+
+
+def _findings(findings: Sequence[Finding]) -> Iterator[str]:
+    yield from (f"  {finding.severity}: {finding.message}" for finding in findings[:_MAX_FINDINGS])
+    if len(findings) > _MAX_FINDINGS:
+        yield f"  and {len(findings) - _MAX_FINDINGS:,} more findings"
+
+
+def _meeting(meeting: Meeting) -> str:
+    names = " and ".join(meeting.nodes) if len(meeting.nodes) == 2 else f"all {len(meeting.nodes)}"
+    nvlink = f"share the NVLink domain {meeting.domain}, and " if meeting.domain else ""
+    if not meeting.placed:
+        return f"{names} {nvlink}have no known switch in common, as not all are placed"
+    if not meeting.switch:
+        return f"{names} {nvlink}never meet: they are under different roots"
+    return f"{names} {nvlink}meet at {meeting.switch} (tier-{meeting.tier})"
+
+
+def _loss(loss: Loss) -> Iterator[str]:
+    yield f"You lose {_amount(len(loss.nodes), loss.gpus)}: {brief(loss.nodes, _WIDTH)}"
+    yield from _lists(
+        {"switches emptied": loss.switches, "domains emptied": loss.domains, "domains in part": loss.broken_domains}
+    )
+    for level in loss.largest_jobs:
+        where = "in one NVLink domain" if level.level == "accelerator" else f"under one {level.level} switch"
+        before, after = level.before, level.after
+        if before.nodes != after.nodes:
+            yield f"  the largest job {where} goes from {before.nodes:,} to {count(after.nodes, 'node')}"
+        elif before.groups != after.groups:
+            yield f"  jobs of {count(after.nodes, 'node')} {where}: room for {after.groups:,}, not {before.groups:,}"
+    yield from _findings(loss.findings)
+    yield from (f"  no longer builds: {error}" for error in loss.errors)
