@@ -39,7 +39,7 @@ def test_the_readmes_diff_is_real(repo):
 
 
 @pytest.mark.parametrize(
-    "page", ["inventory", "slurm", "kubernetes", "kueue", "schedulers", "templates", "gitops", "limits"]
+    "page", ["inventory", "slurm", "questions", "kubernetes", "kueue", "schedulers", "templates", "gitops", "limits"]
 )
 def test_the_examples_print_what_they_show(repo, page):
     """Each page starts from the walk-through's table, committed. A `yaml` block is cluster.yaml from there on."""

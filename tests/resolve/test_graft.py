@@ -37,6 +37,12 @@ def test_a_leaf_of_the_same_name_in_another_network_stays_apart(repo):
     assert corrected(repo, "infiniband", [("cpu1", "ethernet", "leaf-000-0")]).paths()["cpu1"][0] == "ethernet"
 
 
+def test_a_first_source_that_has_tiers_of_its_own_keeps_them(repo):
+    repo.start(table=table(("a[1-4]", "s", "l1"), ("b[1-2]", "s", "l2")))
+    paths = corrected(repo, "table", [("a1", "zone", "s", "l1"), ("b[1-2]", "zone", "s", "l2")]).paths()
+    assert {tuple(path[:2]) for path in paths.values()} == {("zone", "s")}
+
+
 def test_an_edit_of_the_table_after_its_snapshot_is_said(repo):
     text = table(("n[1-2]", "s", "a"), ("n3", "s", "b"))
     file = repo.file("inventory/c/racks.csv", text)

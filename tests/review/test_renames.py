@@ -23,6 +23,12 @@ def test_the_same_groups_under_other_names_are_renames(repo, rows, switches, mov
     assert (diff["switches"]["renamed"], [change["name"] for change in diff["nodes"]["moved"]]) == (switches, moved)
 
 
+def test_a_domain_that_becomes_known_moves_no_node_but_joining_a_known_one_does(repo):
+    repo.start(table=table(("a1", "s", "l", "d1"), ("a[2-3]", "s", "l"))).generate().commit()
+    diff = repo.snapshot(table=table(("a[1-2]", "s", "l", "d1"), ("a3", "s", "l", "d2"))).diff()
+    assert [change["name"] for change in diff["nodes"]["moved"]] == ["a2"]
+
+
 def test_renames_are_told_and_are_no_risk(repo):
     repo.start(table=table(*OLD)).generate().commit().snapshot(table=table(("a[1-4]", "s", "x", "p"), OLD[1]))
     text = repo.run("diff", "--fail-on-risk").stdout

@@ -41,7 +41,8 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
             changes.replaced.append((earlier, node))
     if changes.moved:
         changes.renames = Renames(old, changes.kept, new)
-        changes.moved = [pair for pair in changes.moved if _has_moved(changes.renames.apply(pair[0]), pair[1])]
+        domains = {changes.renames.domains.get(domain, domain) for domain in {node.domain or "" for node in old}}
+        changes.moved = [(a, b) for a, b in changes.moved if _has_moved(changes.renames.apply(a), b, domains)]
     by_identity = {node.id or node.guid: node for node in before.values() if node.id or node.guid}
     changes.renamed = [(earlier, node) for node in fresh if (earlier := by_identity.get(node.id or node.guid))]
     vacated: dict[object, list[Node]] = defaultdict(list)
@@ -58,8 +59,12 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
     return changes
 
 
-def _has_moved(before: Place, node: Node) -> bool:
-    """A node that is still in its leaf and under all of its switches has not moved, even with a tier more."""
+def _has_moved(before: Place, node: Node, old_domains: set[str]) -> bool:
+    """A node stays where it is if its path only gains an upper tier, or its domain only becomes known."""
+    path, domain, sub_domain = before
     remaining = iter(node.path)
-    same_switches = all(switch in remaining for switch in before[0]) and before[0][-1:] == node.path[-1:]
-    return not same_switches or before[1:] != (node.domain, node.sub_domain)
+    if path[-1:] != node.path[-1:] or not all(switch in remaining for switch in path):
+        return True
+    if path and not domain and node.domain not in old_domains:
+        return False
+    return (domain, sub_domain) != (node.domain, node.sub_domain)

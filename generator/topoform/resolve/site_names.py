@@ -1,8 +1,8 @@
 """Gives the other sources' switches and domains the names of the site's own Slurm file, where the groups agree.
 
-Two groups agree if they share more than half of the nodes of each. So a node that the file had in the wrong
-leaf renames nothing. Leaves match leaves; above them any two tiers may match, since a hand-written file often leaves
-one out. The best matches go first, and no name is handed out twice.
+A group takes a name if it has most of the nodes that the file has under it, and those are at least half of its own. So
+a node that the file had in the wrong leaf renames nothing. Leaves match leaves; above them any two tiers may match,
+since a hand-written file often leaves one out. The best matches go first, and no name is handed out twice.
 """
 
 from collections import Counter
@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from topoform.model.node import Node
-from topoform.model.renames import same_groups
 from topoform.model.topology import SwitchPath
 from topoform.resolve.spellings import Views
 
@@ -68,9 +67,14 @@ def _matches(routes: _Routes) -> dict[SwitchPath, str]:
         overlap = shared[pair] / (own_sizes[own] + site_sizes[theirs] - shared[pair])
         return -overlap, own[-1] != theirs[-1], len(own) + len(theirs), pair
 
+    agreeing = [
+        (own, theirs)
+        for (own, theirs), nodes in shared.items()
+        if nodes * 2 > site_sizes[theirs] and nodes * 2 >= own_sizes[own]
+    ]
     adopted: dict[SwitchPath, str] = {}
     taken = set()
-    for own, theirs in sorted(same_groups(shared, own_sizes, site_sizes), key=best_first):
+    for own, theirs in sorted(agreeing, key=best_first):
         if own[-1] and own not in adopted and theirs not in taken:
             adopted[own] = theirs[-1]
             taken.add(theirs)
