@@ -62,7 +62,7 @@ def test_blocks_are_domains_and_their_order_and_sizes_are_kept():
         ("", (2, 4, 8, 16, 32), []),
         ("BlockSizes=2,8,4,4", (2, 4, 8), []),
         ("BlockLevels=0,2", (2, 8), []),
-        ("BlockSizes=1", (1,), ["block-sizes"]),
+        ("BlockSizes=1", (1,), []),
         ("BlockSizes=2,6", (2, 4, 8, 16, 32), ["block-sizes"]),
     ],
 )
@@ -165,6 +165,7 @@ def test_a_cycle_is_reported_and_broken():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
+        ('SwitchName="x Nodes=n9"', "the quotes hold more than one value"),
         ("BlockSizes=four", "expected numbers"),
         ("SwitchName=l1 Nodes=n9", "'l1' is listed twice"),
         ("SwitchName=x Switches=gone", "not defined"),

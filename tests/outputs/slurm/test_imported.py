@@ -68,7 +68,8 @@ def test_a_block_that_loses_its_nodes_holds_its_position_if_slurm_allows(repo):
 
 
 def test_other_sizes_cut_the_blocks_that_the_site_left_too_large(repo):
-    imported(repo, BLOCKS.replace("4,16", "1")).generate(slurm={"plugin": "block", "blockSizes": [2]})
+    assert "up to 4 nodes and the base size is 1" in imported(repo, BLOCKS.replace("4,16", "1")).messages("block-sizes")
+    assert repo.generate(slurm={"plugin": "block", "blockSizes": [2]}).findings("block-sizes") == []
     assert [name for name, _ in repo.blocks()] == [*"dbca", "a.2", "b.2", "c.2", "d.2"]
 
 

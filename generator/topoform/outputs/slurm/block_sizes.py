@@ -25,7 +25,7 @@ def plan_blocks(topology: Topology, layout: Layout, name: str, version: str, key
     sizes = layout.block_sizes or (imported.block_sizes if imported else ())
     largest = max((len(unit.nodes) for unit in units), default=1)
     base = sizes[0] if sizes else largest
-    limit = largest if imported and imported.oversized and imported.block_sizes[:1] == (base,) else base
+    limit = max(base, largest) if imported and imported.oversized and imported.block_sizes[:1] == (base,) else base
     blocks = cut_blocks(units, limit, key)
     blocks += vanished_blocks(topology, layout, name, blocks) if dynamic else []
     if not blocks:
@@ -46,6 +46,9 @@ def plan_blocks(topology: Topology, layout: Layout, name: str, version: str, key
         findings.append(
             Finding(Code.BLOCK_SPLIT, f"cut into blocks of {base} nodes: {brief(oversized)}", severity="note")
         )
+    if limit > base:
+        message = f"blocks hold up to {limit} nodes and the base size is {base}, so Slurm may split a job needlessly"
+        findings.append(Finding(Code.BLOCK_SIZES, message, hint=f"set slurm.blockSizes to [{limit}]"))
     return SlurmTopology(
         name, BLOCK, blocks=arranged, block_sizes=tuple(base * span for span in spans), findings=findings
     )

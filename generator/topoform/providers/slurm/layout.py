@@ -7,7 +7,6 @@ from functools import cached_property
 from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
-from topoform.model.hostlist import brief
 from topoform.model.imported import DEFAULT_LEVELS, Imported, loaded_sizes
 from topoform.model.topology import SwitchPath
 from topoform.providers.common.hostlists import Hostlists, Place
@@ -74,15 +73,9 @@ class Layout:
             yield Imported("tree", self.name, self._cluster_default, order=tuple(self._switches.records))
         if self.domains:
             sizes = self._block_sizes()
-            oversized = [name for name, size in self._blocks.records.items() if size > sizes[0]]
-            if oversized:
-                message = (
-                    f"the base size is {sizes[0]}, and {brief(oversized)} hold more nodes: "
-                    "Slurm may spread a job over several though one could take it"
-                )
-                self.findings.append(Finding(Code.BLOCK_SIZES, message, hint="set slurm.blockSizes to a block's size"))
+            oversized = max(self._blocks.records.values()) > sizes[0]
             order = tuple(self._blocks.records)
-            yield Imported("block", self.name, self._cluster_default, "", sizes, bool(oversized), order)
+            yield Imported("block", self.name, self._cluster_default, "", sizes, oversized, order)
         if self.name and not self.paths and not self.domains:
             yield Imported("flat", self.name, self._cluster_default)
 

@@ -36,6 +36,8 @@ def read(reply: Reply, layout: Layout) -> None:
             raise _refusal(f"the key {unknown[0]!r} does not belong here", at)
         if not name:
             raise _refusal("the name is empty", at)
+        if "=" in name:
+            raise _refusal(f"the quotes hold more than one value: {name[:40]!r}", at, "quote each value by itself")
         if kind == "switchname":
             layout.switch(name, pairs.get("nodes", ""), pairs.get("switches", ""), at)
         elif kind == "blockname":
