@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# Argo CD's controller listens on every address, so these get a network that has only loopback.
+ARGOCD_TESTS := tests/conformance/test_argocd.py
 
 .PHONY: generate check test conformance lint format update-snapshots bench
 
@@ -15,7 +17,8 @@ test: .venv/.dev ## The tests that need nothing but Python
 	$(BIN)/pytest --numprocesses auto --ignore tests/conformance
 
 conformance: .venv/.dev ## The tests against real programs and real captures; see docs/development.md
-	$(BIN)/pytest -rs tests/conformance
+	$(BIN)/pytest -rs tests/conformance --ignore $(ARGOCD_TESTS)
+	unshare --map-root-user --net sh -c 'PATH=$$PATH:/usr/sbin; ip link set lo up && $(BIN)/pytest -rs $(ARGOCD_TESTS)'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -24,7 +24,9 @@ jobs:
   conformance:
     if: ${{ vars.SHARED_REPOSITORY != '' }}
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm
+    container:
+      image: python:3.11-bookworm
+      options: --cap-add SYS_ADMIN # for the private network of the Argo CD tests
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4

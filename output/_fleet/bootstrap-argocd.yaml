@@ -18,13 +18,15 @@ spec:
     automated:
       prune: true
       selfHeal: true
+      allowEmpty: true
     syncOptions:
     - ServerSideApply=true
     - ApplyOutOfSyncOnly=true
     - ClientSideApplyMigration=false
     retry:
-      limit: 10
+      limit: -1
+      refresh: true
       backoff:
-        duration: "10s"
+        duration: "5s"
         factor: 2
-        maxDuration: "5m"
+        maxDuration: "30s"

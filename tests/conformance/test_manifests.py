@@ -36,6 +36,9 @@ def accepts(kube, objects):
         else manifest
         for manifest in objects
     ]
+    objects = [
+        manifest for manifest in objects if "argocd.argoproj.io/hook" not in manifest["metadata"].get("annotations", ())
+    ]
     if objects:
         assert len(kube.apply([*objects, *pods], "--dry-run=server").stdout.splitlines()) == len(objects) + len(pods)
 
@@ -49,7 +52,8 @@ def follow(kube, root, objects):
             file for source in spec.get("sources", ()) for file in source.get("helm", {}).get("valueFiles", ())
         ):
             assert (root / file.removeprefix("$topoform/")).is_file()
-        if path := spec.get("path") or spec.get("source", {}).get("path"):
+        sources = [spec, spec.get("source", {}), *spec.get("sources", ())]
+        for path in (source["path"] for source in sources if "path" in source):
             paths |= {path.removeprefix("./"), *follow(kube, root, built(root / path))}
     return paths
 

@@ -7,7 +7,7 @@ server store the same kinds. A stand-in checks an object's name, labels and name
 from tests.support.outside import SHARED
 
 NAMESPACED = {
-    "argoproj.io/v1alpha1": ["Application"],
+    "argoproj.io/v1alpha1": ["Application", "AppProject"],
     "disaggregatedset.x-k8s.io/v1": ["DisaggregatedSet"],
     "helm.toolkit.fluxcd.io/v2": ["HelmRelease"],
     "kueue.x-k8s.io/v1beta2": ["LocalQueue"],

@@ -19,7 +19,7 @@ def missing(what):
 
 
 def program(name):
-    places = [ROOT / ".tools/conda/bin", os.environ["PATH"], "/usr/sbin"]
+    places = [ROOT / ".tools/conda/bin", ROOT / ".tools/argocd/bin", os.environ["PATH"], "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join(map(str, places))) or missing(f"the program {name}")
 
 

@@ -103,6 +103,7 @@ class Code(StrEnum):
     UNFENCED = "unfenced"
 
     # The repository
+    EMPTY_FLEET = "empty-fleet"
     FLEET_SKIPPED = "fleet-skipped"
     NO_OVERLAY = "no-overlay"
     SAME_DESTINATION = "same-destination"

@@ -77,6 +77,8 @@ class OurRelease:
 
     chart: Chart
     values: Callable[[], dict[str, Any]]
+    uninstall_job: str | None = None
+    """The name of the chart's pre-delete hook, which must not run."""
 
 
 @dataclass(frozen=True)

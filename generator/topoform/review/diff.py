@@ -9,8 +9,12 @@ from topoform.model.artifact import FLEET
 from topoform.model.changes import NodeChanges, compare_nodes
 from topoform.model.errors import Problems
 from topoform.model.finding import Finding
+from topoform.model.hostlist import brief
 from topoform.model.node import Node
-from topoform.outputs.change import Change, Effect, Risk
+from topoform.outputs.change import Change, Effect, Risk, Side
+from topoform.outputs.gitops.files import TOOLS
+from topoform.outputs.gitops.fleet import bootstrap_file, render_fleet
+from topoform.outputs.gitops.output import sync_removed
 from topoform.outputs.pipeline import in_reading_order
 from topoform.outputs.plan import Plan
 from topoform.outputs.registry import load_output
@@ -20,6 +24,7 @@ from topoform.review.risks import topology_risks
 from topoform.review.state import State, read_state
 from topoform.snapshot.settings import Guard
 from topoform.workspace.build import Build, build
+from topoform.workspace.generate import fleet_files
 from topoform.workspace.output import MANIFEST
 from topoform.workspace.repository import Repository
 
@@ -75,7 +80,35 @@ def diff(repository: Repository, names: Sequence[str], ref: str) -> list[Cluster
         with problems.caught():
             diffs.append(_compare(base, name, build(repository, name)))
     problems.check()
-    return diffs
+    return diffs if names else [*diffs, *_compare_fleet(repository, base)]
+
+
+def _compare_fleet(repository: Repository, base: Base) -> Iterator[ClusterDiff]:
+    """The objects that lead to each cluster's sync, if they change."""
+    synced = {name: gitops for name in repository.clusters() if (gitops := repository.inventory(name).config.gitops)}
+    rendered = {artifact.path: artifact.data for artifact in render_fleet(synced, fleet_files(repository))}
+    if not (synced or FLEET in base.blobs) or not (files := _changed_files(base, FLEET, rendered)):
+        return
+    risks = [
+        Risk("bootstrap-changed", f"nothing syncs {path}, so apply it again after the merge")
+        for path in map(bootstrap_file, TOOLS)
+        if path in files and path in rendered and base.read(FLEET, path)
+    ]
+    nothing = Side()
+    yield ClusterDiff(
+        cluster=FLEET,
+        status="changed" if FLEET in base.blobs else "new",
+        risks=risks,
+        nodes=_node_diff(compare_nodes((), ())),
+        switches=Names([], [], {}),
+        domains=Names([], [], {}),
+        new_findings=[],
+        gone_findings=[],
+        capacity={"before": nothing.capacity, "after": nothing.capacity},
+        consumers={"GitOps": f"syncs {brief(synced) if synced else 'no cluster'} through the bootstrap"},
+        files=files,
+        unpinned=(),
+    )
 
 
 def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
@@ -92,6 +125,7 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
         status = "new" if not old.side.nodes else "changed" if files else "unchanged"
     else:
         consumers, status = _ORPHANED, "removed"
+        risks += [sync_removed(old.summaries["gitops"])] if "gitops" in old.summaries else []
     before, after = set(old.side.findings), set(new.side.findings)
     return ClusterDiff(
         cluster=cluster,

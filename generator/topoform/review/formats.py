@@ -65,10 +65,8 @@ def _headline(diff: ClusterDiff) -> str:
         for key, noun in (("nodes", "node"), ("gpus", "GPU"))
         if after[key] or before[key]
     ]
-    return (
-        f"{diff.cluster}: {diff.status}, {count(len(diff.risks), 'risk') if diff.risks else 'no risks'}; "
-        f"{', '.join(amounts)}"
-    )
+    verdict = f"{diff.cluster}: {diff.status}, {count(len(diff.risks), 'risk') if diff.risks else 'no risks'}"
+    return f"{verdict}; {', '.join(amounts)}" if amounts else verdict
 
 
 def _sections(diff: ClusterDiff, limit: int) -> Iterator[tuple[str, list[str]]]:

@@ -14,7 +14,7 @@ from topoform.model.finding import Finding, count
 from topoform.outputs.gitops.settings import GitOps
 from topoform.workspace.build import build
 from topoform.workspace.disk import locked
-from topoform.workspace.output import MANIFEST, Changes, sync
+from topoform.workspace.output import MANIFEST, Changes, read_manifest, sync
 from topoform.workspace.repository import Repository
 
 _WORTH_A_POOL = 4  # clusters; for fewer, starting workers costs more than it saves
@@ -108,6 +108,14 @@ def _fleet(repository: Repository, outcomes: dict[str, Outcome], check: bool) ->
     from topoform.outputs.gitops.fleet import fleet_findings, render_fleet  # most repositories have no fleet
 
     synced = {name: gitops for name, gitops in settings.items() if gitops}
-    changes = sync(repository.output(FLEET), list(render_fleet(synced)), check)
-    if synced or changes.removed:
-        yield Outcome(FLEET, changes, count(len(synced), "cluster"), list(fleet_findings(synced)))
+    earlier = fleet_files(repository)
+    artifacts = list(render_fleet(synced, earlier))
+    changes = sync(repository.output(FLEET), artifacts, check)
+    if artifacts or changes.removed:
+        yield Outcome(FLEET, changes, count(len(synced), "cluster"), list(fleet_findings(synced, earlier)))
+
+
+def fleet_files(repository: Repository) -> set[str]:
+    """Those of our files in the fleet's folder that the user has not deleted."""
+    folder = repository.output(FLEET)
+    return {path for path in read_manifest(folder) if (folder / path).is_file()}

@@ -4,6 +4,8 @@ kind: Application
 metadata:
   name: topoform-aws-gb200-sync
   namespace: argocd
+  finalizers:
+  - resources-finalizer.argocd.argoproj.io
 spec:
   project: default
   source:
@@ -22,8 +24,9 @@ spec:
     - ApplyOutOfSyncOnly=true
     - ClientSideApplyMigration=false
     retry:
-      limit: 10
+      limit: -1
+      refresh: true
       backoff:
-        duration: "10s"
+        duration: "5s"
         factor: 2
-        maxDuration: "5m"
+        maxDuration: "30s"

@@ -12,4 +12,4 @@ spec:
     name: topoform-fleet
   path: "./output/gke-a4/gitops"
   prune: true
-  deletionPolicy: Orphan
+  deletionPolicy: Delete

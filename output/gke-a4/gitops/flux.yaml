@@ -30,6 +30,8 @@ kind: OCIRepository
 metadata:
   name: topoform-gke-a4-kueue
   namespace: flux-system
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   interval: "1h"
   url: oci://registry.k8s.io/kueue/charts/kueue-populator
@@ -54,6 +56,8 @@ spec:
     kind: OCIRepository
     name: topoform-gke-a4-kueue
   storageNamespace: kueue-system
+  uninstall:
+    disableHooks: true
   values:
     kueuePopulator:
       config:

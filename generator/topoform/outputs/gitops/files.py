@@ -8,7 +8,7 @@ from topoform.model.names import is_dns_label
 from topoform.outputs.gitops import argocd, flux
 from topoform.outputs.gitops.guard import guard
 from topoform.outputs.gitops.settings import GitOps
-from topoform.outputs.node_labels.decide import NodesPlan
+from topoform.outputs.gitops.steps import GUARD_FOLDER, node_steps
 from topoform.outputs.objects import kustomization, yaml_file
 from topoform.outputs.offers import UsersRelease
 from topoform.outputs.plan import Plan
@@ -30,11 +30,11 @@ def files(gitops: GitOps, plan: Plan) -> Iterator[Artifact]:
     tool = TOOLS[gitops.tool]
     yield kustomization("gitops", [f"{gitops.tool}.yaml"])
     yield yaml_file(f"gitops/{gitops.tool}.yaml", tool.cluster_objects(plan, gitops))
-    nodes = plan.decision(NodesPlan)
-    if nodes and nodes.config.delivery == "patch":
-        # A folder of its own, since it belongs in the cluster of the Nodes, and the tool may run elsewhere.
-        yield kustomization("gitops/guard", ["policy.yaml"])
-        yield yaml_file("gitops/guard/policy.yaml", guard(gitops, nodes.config))
+    if node_steps(plan, gitops):
+        yield kustomization(GUARD_FOLDER, ["policy.yaml"])
+        yield yaml_file(f"{GUARD_FOLDER}/policy.yaml", guard(gitops))
+    if tool is argocd:
+        yield from argocd.hook_overrides(plan)
     for release in plan.offers(UsersRelease):
         example = tool.users_release(plan.name, release.chart, gitops)
         comment = _HOW_TO_WIRE[gitops.tool].format(release.title)

@@ -1,8 +1,8 @@
 """The objects that bootstrap a whole fleet."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-from topoform.model.artifact import Artifact
+from topoform.model.artifact import FLEET, Artifact
 from topoform.model.codes import Code
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
@@ -11,22 +11,38 @@ from topoform.outputs.gitops.settings import GitOps
 from topoform.outputs.objects import kustomization, yaml_file
 
 
-def render_fleet(clusters: Mapping[str, GitOps]) -> Iterator[Artifact]:
-    """One bootstrap for each tool, which syncs the gitops/ of every cluster that uses it."""
-    fleets: dict[str, dict[str, GitOps]] = {}
-    for name, gitops in sorted(clusters.items()):
-        fleets.setdefault(gitops.tool, {})[name] = gitops
-    for folder, members in fleets.items():
-        tool, first = TOOLS[folder], next(iter(members.values()))
-        yield kustomization(folder, ["clusters.yaml"])
-        yield yaml_file(
-            f"{folder}/clusters.yaml", [tool.cluster_root(name, gitops) for name, gitops in members.items()]
-        )
-        comment = f"# Apply this once, where {folder} runs: kubectl apply --server-side -f FILE\n"
-        yield yaml_file(f"bootstrap-{folder}.yaml", tool.bootstrap(first, folder), comment=comment)
+def render_fleet(clusters: Mapping[str, GitOps], earlier: Collection[str]) -> Iterator[Artifact]:
+    """One bootstrap for each tool, which syncs the gitops/ of every cluster that uses it.
+
+    `earlier` are the files that the fleet's folder has now.
+    """
+    for folder, tool in TOOLS.items():
+        if members := {name: gitops for name, gitops in sorted(clusters.items()) if gitops.tool == folder}:
+            yield kustomization(folder, ["clusters.yaml"])
+            yield yaml_file(f"{folder}/clusters.yaml", tool.fleet_objects(members))
+            comment = f"# Apply this once, where {folder} runs: kubectl apply --server-side -f FILE\n"
+            yield yaml_file(
+                bootstrap_file(folder), tool.bootstrap(next(iter(members.values())), folder), comment=comment
+            )
+    for folder in _deserted(clusters, earlier):
+        yield kustomization(folder, [])
 
 
-def fleet_findings(clusters: Mapping[str, GitOps]) -> Iterator[Finding]:
+def bootstrap_file(tool: str) -> str:
+    return f"bootstrap-{tool}.yaml"
+
+
+def _deserted(clusters: Mapping[str, GitOps], earlier: Collection[str]) -> list[str]:
+    """The tools whose last cluster has left. Their folder stays, empty: neither prunes by a folder that is gone."""
+    in_use = {gitops.tool for gitops in clusters.values()}
+    return [tool for tool in TOOLS if tool not in in_use and f"{tool}/kustomization.yaml" in earlier]
+
+
+def fleet_findings(clusters: Mapping[str, GitOps], earlier: Collection[str]) -> Iterator[Finding]:
+    for tool in _deserted(clusters, earlier):
+        message = f"no cluster uses {tool} any more, and its empty folder stays so that {tool} removes the last syncs"
+        hint = f"after that, delete topoform-fleet in the cluster, and the folder output/{FLEET}/{tool}"
+        yield Finding(Code.EMPTY_FLEET, message, severity="note", hint=hint)
     sharing: dict[tuple[str, str | None], list[str]] = {}
     for name, gitops in sorted(clusters.items()):
         sharing.setdefault((gitops.tool, gitops.destination), []).append(name)

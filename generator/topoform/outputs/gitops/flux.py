@@ -1,27 +1,44 @@
 """Flux Kustomizations, HelmReleases and their sources."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from topoform.model.artifact import FLEET
 from topoform.outputs.gitops.settings import GitOps
-from topoform.outputs.gitops.steps import output_path, step_name, steps
+from topoform.outputs.gitops.steps import (
+    GUARD_FOLDER,
+    Step,
+    node_steps,
+    output_path,
+    overlay_step,
+    rule_step,
+    step_name,
+)
 from topoform.outputs.objects import Object, manifest, present
 from topoform.outputs.offers import Chart, OurRelease, UsersRelease
 from topoform.outputs.plan import Plan
 
 _SOURCE_API = "source.toolkit.fluxcd.io/v1"
+_KEEP = {"kustomize.toolkit.fluxcd.io/prune": "disabled"}
 _CHART_LAYER = {"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "operation": "copy"}
 
 
 def cluster_objects(plan: Plan, gitops: GitOps) -> Iterator[Object]:
     source = step_name(plan.name, "repo")
     yield _repository(gitops, source)
-    ordered = steps(plan, gitops)
-    for step in ordered:
-        wave = max((other.wave for other in ordered if other.wave < step.wave), default=None)
-        before = [other.name for other in ordered if other.wave == wave]
-        yield _kustomization(gitops, step.name, source, step.path, step.prune, before, _target(gitops))
+
+    def apply(step: Step, *after: Step) -> Object:
+        names = [other.name for other in after]
+        return _kustomization(gitops, step.name, source, step.path, step.prune, names, _target(gitops))
+
+    if units := node_steps(plan, gitops):
+        guard = Step(step_name(plan.name, "guard"), output_path(gitops, plan.name, GUARD_FOLDER))
+        yield apply(guard)
+        yield from (apply(unit, guard) for unit in units)
+    rules = list(filter(None, [rule_step(plan, gitops)]))
+    yield from map(apply, rules)
+    # Not after the patches: one Node that has gone would hold up every commit to the overlay, a revert too.
+    yield apply(overlay_step(plan, gitops), *rules)
     for ours in plan.offers(OurRelease):
         yield from _our_release(plan.name, ours, gitops)
     for theirs in plan.offers(UsersRelease):
@@ -34,10 +51,16 @@ def users_release(cluster: str, chart: Chart, gitops: GitOps) -> Object:
     return _release(home, chart.release, chart, values, None)
 
 
-def cluster_root(name: str, gitops: GitOps) -> Object:
-    return _kustomization(
-        gitops, step_name(name, "sync"), "topoform-fleet", output_path(gitops, name, "gitops"), prune=True
-    )
+def fleet_objects(clusters: Mapping[str, GitOps]) -> Iterator[Object]:
+    # The bootstrap makes the source in one namespace, and Flux is often told to look in no other.
+    homes = {gitops.home: gitops for gitops in reversed(list(clusters.values()))}
+    for home in sorted(homes) if len(homes) > 1 else ():
+        yield _repository(homes[home], "topoform-fleet", _KEEP)
+    for name, gitops in clusters.items():
+        path = output_path(gitops, name, "gitops")
+        root = _kustomization(gitops, step_name(name, "sync"), "topoform-fleet", path, prune=True)
+        root["spec"]["deletionPolicy"] = "Delete"  # its Kustomizations go with it, and each leaves what it applied
+        yield root
 
 
 def bootstrap(gitops: GitOps, folder: str) -> list[Object]:
@@ -52,21 +75,25 @@ def _our_release(cluster: str, release: OurRelease, gitops: GitOps) -> Iterator[
     chart = release.chart
     name, url = step_name(cluster, chart.output), f"oci://{chart.repository}/{chart.name}"
     spec = {"interval": "1h", "url": url, "ref": {"tag": chart.version}, "layerSelector": _CHART_LAYER}
-    yield manifest(_SOURCE_API, "OCIRepository", name, gitops.home, spec=spec)
-    # Never pruned: uninstalling a chart can delete what it made, such as queues.
-    keep = {"kustomize.toolkit.fluxcd.io/prune": "disabled"}
-    yield _release(gitops, name, chart, {"storageNamespace": chart.namespace, "values": release.values()}, keep)
+    # Never pruned, since that would uninstall the chart. If someone does, its hooks must not delete the queues.
+    yield manifest(_SOURCE_API, "OCIRepository", name, gitops.home, annotations=_KEEP, spec=spec)
+    no_hooks = {"uninstall": {"disableHooks": True}} if release.uninstall_job else {}
+    settings = {"storageNamespace": chart.namespace, **no_hooks, "values": release.values()}
+    yield _release(gitops, name, chart, settings, _KEEP)
 
 
 def _values_map(cluster: str, release: UsersRelease, gitops: GitOps) -> Object:
-    """Under a fixed name and watched, so that the user's HelmRelease takes up each change at once."""
+    """Under a fixed name and watched, so that the user's HelmRelease takes up each change at once.
+
+    It is never pruned, as that HelmRelease would fail without it.
+    """
     return manifest(
         "v1",
         "ConfigMap",
         _values_name(cluster, release.chart),
         gitops.users_home,
         labels={"reconcile.fluxcd.io/watch": "Enabled"},
-        annotations={"kustomize.toolkit.fluxcd.io/substitute": "disabled"},
+        annotations={"kustomize.toolkit.fluxcd.io/substitute": "disabled"} | _KEEP,
         data={"values.yaml": release.values_text()},
     )
 
@@ -75,7 +102,7 @@ def _values_name(cluster: str, chart: Chart) -> str:
     return step_name(cluster, f"{chart.output}-values")
 
 
-def _repository(gitops: GitOps, name: str) -> Object:
+def _repository(gitops: GitOps, name: str, annotations: Object | None = None) -> Object:
     revision = gitops.revision
     kind = "commit" if re.fullmatch("[0-9a-f]{40}", revision) else "name" if revision.startswith("refs/") else "branch"
     url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", gitops.repo)  # Flux does not read the scp form
@@ -85,7 +112,7 @@ def _repository(gitops: GitOps, name: str) -> Object:
         "ref": {kind: revision},
         "secretRef": gitops.secret and {"name": gitops.secret},
     }
-    return manifest(_SOURCE_API, "GitRepository", name, gitops.home, spec=present(spec))
+    return manifest(_SOURCE_API, "GitRepository", name, gitops.home, annotations=annotations, spec=present(spec))
 
 
 def _kustomization(

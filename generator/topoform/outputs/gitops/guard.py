@@ -5,7 +5,6 @@ import json
 from topoform.model import labels
 from topoform.outputs.gitops.settings import GitOps
 from topoform.outputs.node_labels.patches import GUARDED
-from topoform.outputs.node_labels.settings import NodeLabels
 from topoform.outputs.objects import Object, manifest
 
 _API = "admissionregistration.k8s.io/v1"
@@ -14,21 +13,32 @@ _NAME = "topoform-node-guard"
 _PREFIXES = [labels.OUR_PREFIX, "argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/"]
 _LABEL_KEYS = [labels.DOMAIN, labels.SUB_DOMAIN, "app.kubernetes.io/instance"]
 _ANNOTATION_KEYS = [labels.TOPOLOGY_SPEC, "kubectl.kubernetes.io/last-applied-configuration"]
+# Argo CD applies through kubectl's code. That adopts all that `kubectl apply` once set, by an update of managedFields
+# alone, and then drops it. If the update is refused, it carries on without.
+_KEEPS_OWNERS = (
+    "object.metadata.?labels != oldObject.metadata.?labels"
+    " || object.metadata.?annotations != oldObject.metadata.?annotations"
+    " || oldObject.metadata.?managedFields.orValue([]).all(old, old.operation != 'Update'"
+    " || object.metadata.?managedFields.orValue([]).exists(new, new.manager == old.manager))"
+)
+# Before the Nodes of the same Application, and still there when that is deleted.
+_FIRST_AND_LAST = {"argocd.argoproj.io/sync-wave": "-1", "argocd.argoproj.io/sync-options": "Prune=false,Delete=false"}
 
 
-def guard(gitops: GitOps, node_labels: NodeLabels) -> list[Object]:
+def guard(gitops: GitOps) -> list[Object]:
     guarded = " || ".join(
         f"({side} != null && '{GUARDED}' in {side}.metadata.?annotations.orValue({{}}))"
         for side in ("object", "oldObject")
     )
-    # The Node's own list of our keys lets a key that we have stopped using be removed.
-    earlier = f"oldObject.metadata.?annotations[?'{GUARDED}'].orValue('').split(',')"
-    keys = f"{json.dumps([*_LABEL_KEYS, *node_labels.custom_keys()])} + {earlier}"
+    # Each Node lists our other keys. So a key can be changed, and the guard of a sync unit that is gone blocks nothing.
+    listed = (f"{side}.metadata.?annotations[?'{GUARDED}'].orValue('').split(',')" for side in ("oldObject", "object"))
+    keys = " + ".join([json.dumps(_LABEL_KEYS), *listed])
     rules = {
         "create or delete a Node; if this one is gone, take a new snapshot": "request.operation == 'UPDATE'",
         "change a Node's cordon, taints or other spec": _on_update("object.?spec == oldObject.?spec"),
         "change labels that are not Topoform's": _only("labels", [*_PREFIXES, labels.TIER_PREFIX], keys),
         "change annotations that are not Topoform's": _only("annotations", _PREFIXES, json.dumps(_ANNOTATION_KEYS)),
+        "take over the fields that `kubectl apply` set": _on_update(_KEEPS_OWNERS),
     }
     nodes = {
         "apiGroups": [""],
@@ -49,11 +59,11 @@ def guard(gitops: GitOps, node_labels: NodeLabels) -> list[Object]:
             for deed, rule in rules.items()
         ],
     }
+    annotations = _FIRST_AND_LAST if gitops.tool == "argocd" else None
+    binding = {"policyName": _NAME, "validationActions": ["Deny"]}
     return [
-        manifest(_API, "ValidatingAdmissionPolicy", _NAME, spec=spec),
-        manifest(
-            _API, "ValidatingAdmissionPolicyBinding", _NAME, spec={"policyName": _NAME, "validationActions": ["Deny"]}
-        ),
+        manifest(_API, "ValidatingAdmissionPolicy", _NAME, annotations=annotations, spec=spec),
+        manifest(_API, "ValidatingAdmissionPolicyBinding", _NAME, annotations=annotations, spec=binding),
     ]
 
 

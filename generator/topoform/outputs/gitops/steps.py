@@ -1,4 +1,4 @@
-"""What a cluster's sync consists of, in order, whichever tool runs it."""
+"""What a cluster's sync consists of, whichever tool runs it."""
 
 from dataclasses import dataclass
 from posixpath import join
@@ -9,29 +9,41 @@ from topoform.outputs.node_labels.decide import NodesPlan
 from topoform.outputs.node_labels.patches import unit_folders
 from topoform.outputs.plan import Plan
 
+GUARD_FOLDER = "gitops/guard"
+"""Apart from gitops/, since it belongs in the cluster of the Nodes, and the tool may run elsewhere."""
+
 
 @dataclass(frozen=True)
 class Step:
-    """A folder to apply. Each waits for all steps of lower `wave`."""
+    """A folder to apply."""
 
     name: str
     path: str
-    wave: int
     prune: bool = False
 
 
-def steps(plan: Plan, gitops: GitOps) -> list[Step]:
-    found = []
+def node_steps(plan: Plan, gitops: GitOps) -> list[Step]:
+    """One for each sync unit of Node patches. None may be applied before the guard."""
     nodes = plan.decision(NodesPlan)
-    if nodes and nodes.config.delivery == "nfd":
-        found.append(Step(step_name(plan.name, "nfd"), output_path(gitops, plan.name, "nodes"), 1, prune=True))
-    elif nodes and nodes.config.delivery == "policy":
-        found.append(Step(step_name(plan.name, "labels"), output_path(gitops, plan.name, policy.FOLDER), 1))
-    elif nodes:
-        found.append(Step(step_name(plan.name, "guard"), output_path(gitops, plan.name, "gitops/guard"), 0))
-        units = {folder.replace("/unit", ""): output_path(gitops, plan.name, folder) for folder in unit_folders(nodes)}
-        found += [Step(step_name(plan.name, name), path, 1) for name, path in units.items()]
-    return [*found, Step(step_name(plan.name, "overlay"), join(gitops.path, "overlays", plan.name), 3, prune=True)]
+    folders = unit_folders(nodes) if nodes and nodes.config.delivery == "patch" else []
+    return [
+        Step(step_name(plan.name, folder.replace("/unit", "")), output_path(gitops, plan.name, folder))
+        for folder in folders
+    ]
+
+
+def rule_step(plan: Plan, gitops: GitOps) -> Step | None:
+    """NFD's rules or the label policy."""
+    nodes = plan.decision(NodesPlan)
+    if not nodes or nodes.config.delivery == "patch":
+        return None
+    if nodes.config.delivery == "nfd":
+        return Step(step_name(plan.name, "nfd"), output_path(gitops, plan.name, "nodes"), prune=True)
+    return Step(step_name(plan.name, "labels"), output_path(gitops, plan.name, policy.FOLDER))
+
+
+def overlay_step(plan: Plan, gitops: GitOps) -> Step:
+    return Step(step_name(plan.name, "overlay"), join(gitops.path, "overlays", plan.name), prune=True)
 
 
 def step_name(cluster: str, part: str) -> str:

@@ -10,7 +10,7 @@ from topoform.outputs.kueue.decide import KueuePlan, decide
 from topoform.outputs.kueue.files import files, values, written
 from topoform.outputs.kueue.queues import add_queues
 from topoform.outputs.kueue.review import KueueSummary, review, summarize
-from topoform.outputs.kueue.settings import Kueue
+from topoform.outputs.kueue.settings import Kueue, release
 from topoform.outputs.kueue.teams import gpus_in
 from topoform.outputs.offers import Chart, NodeLabel, OurRelease, SchedulerLevels
 from topoform.outputs.plan import Plan
@@ -31,7 +31,8 @@ def _offers(kueue: KueuePlan, plan: Plan) -> Iterator[object]:
             release="topoform",
             namespace=kueue.config.namespace,
         )
-        yield OurRelease(chart, lambda: values(plan.decision(KueuePlan) or kueue))
+        job = f"{chart.release}-delete-kueue-resources-job" if release(chart.version) > (0, 16) else None
+        yield OurRelease(chart, lambda: values(plan.decision(KueuePlan) or kueue), job)
 
 
 def _pins(kueue: KueuePlan) -> Iterator[tuple[Key, Any]]:

@@ -12,7 +12,13 @@ from topoform.model.hostlist import brief
 from topoform.model.quantity import GPU_RESOURCES
 from topoform.outputs.base import Live
 from topoform.outputs.node_labels import policy
+from topoform.outputs.node_labels.patches import GUARDED
 from topoform.outputs.node_labels.settings import NodeLabels
+
+_ADOPTED = (
+    "Argo CD has taken over what `kubectl apply` set, so the guard refuses its syncs; for each, run "
+    """`kubectl patch node NAME -p '{"metadata":{"managedFields":[{}]}}'`"""
+)
 
 
 class _Marks(Struct):
@@ -67,15 +73,25 @@ def drift(config: NodeLabels | None, live: Live) -> Iterator[str]:
         yield from _policy_faults(policies, live)
         wanted = _marks_by_policy(policies[0], nodes)
     faults: dict[str, list[str]] = defaultdict(list)  # nodes with the same fault share a line
-    for name in sorted(wanted.keys() - nodes.keys()):
-        faults["not in the cluster"].append(name)
-    for name in sorted(nodes):
-        for fault in _faults(nodes[name], wanted.get(name) or _Marks(), config):
-            faults[fault].append(name)
-    if unlabelled := _new_and_unlabelled(nodes, wanted, live):
-        faults["new, and has none of our labels; take a snapshot"] = unlabelled
+    for name, fault in _node_faults(nodes, wanted, config, live):
+        faults[fault].append(name)
     for fault, names in faults.items():
         yield f"Node {brief(names)}: {fault}"
+
+
+def _node_faults(
+    nodes: Mapping[str, Any], wanted: Mapping[str, _Marks], config: NodeLabels | None, live: Live
+) -> Iterator[tuple[str, str]]:
+    for name in sorted(wanted.keys() - nodes.keys()):
+        yield name, "not in the cluster"
+    settings = config or NodeLabels()
+    for name in sorted(nodes):
+        for fault in _faults(nodes[name], wanted.get(name) or _Marks(), config):
+            yield name, fault
+        if name in wanted and settings.delivery == "patch" and _is_adopted(nodes[name]["metadata"], settings):
+            yield name, _ADOPTED
+    for name in _new_and_unlabelled(nodes, wanted, live):
+        yield name, "new, and has none of our labels; take a snapshot"
 
 
 def _policy_faults(objects: Sequence[_Policy], live: Live) -> Iterator[str]:
@@ -106,9 +122,22 @@ def _new_and_unlabelled(nodes: Mapping[str, Any], wanted: Mapping[str, _Marks], 
     found = []
     for name in sorted(nodes.keys() - wanted.keys()):
         node_labels = nodes[name]["metadata"].get("labels") or {}
-        if labels.MANAGED not in node_labels and (labels_cpu_nodes or not _lacks_gpus(nodes[name])):
-            found += [name] if live.is_new(name, node_labels) else []
+        may_be_ours = labels_cpu_nodes or not _lacks_gpus(nodes[name])
+        if may_be_ours and labels.MANAGED not in node_labels and live.is_new(name, node_labels):
+            found.append(name)
     return found
+
+
+def _is_adopted(metadata: Mapping[str, Any], config: NodeLabels) -> bool:
+    """Whether Argo CD owns more of this Node than its patch has, which its next sync would try to remove."""
+    ours = {*(metadata.get("annotations") or {}).get(GUARDED, "").split(","), "app.kubernetes.io/instance"}
+    for owner in metadata.get("managedFields") or ():
+        if owner.get("manager") == "argocd-controller" and owner.get("operation") == "Apply":
+            fields = owner.get("fieldsV1") or {}
+            keys = [key.removeprefix("f:") for key in fields.get("f:metadata", {}).get("f:labels", {}) if key != "."]
+            foreign = [key for key in keys if key not in ours and not (config.owns(key) or labels.is_default_key(key))]
+            return bool(foreign or fields.get("f:spec"))
+    return False
 
 
 def _lacks_gpus(node: Mapping[str, Any]) -> bool:

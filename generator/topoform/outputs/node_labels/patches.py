@@ -28,7 +28,7 @@ def files(nodes: NodesPlan) -> Iterator[Artifact]:
     for name, marks in nodes.marks.items():
         if marks not in bodies:
             bodies[marks] = _entries("labels", marks.labels) + guards + _lines(marks.annotations)
-        documents[crc32(name.encode()) % len(folders)] += (
+        documents[_unit_of(name, nodes)] += (
             f"---\napiVersion: v1\nkind: Node\nmetadata:\n  name: {scalar(name)}\n",
             bodies[marks],
         )
@@ -52,6 +52,22 @@ def unit_folders(nodes: NodesPlan) -> list[str]:
     if nodes.units == 1:
         return ["nodes"]
     return [f"nodes/unit-{unit:03d}" for unit in range(nodes.units)]
+
+
+def unit_digests(nodes: NodesPlan) -> list[str]:
+    """For each sync unit, a short text that changes when its patches do."""
+    sums = [crc32(",".join(nodes.config.custom_keys()).encode())] * nodes.units
+    bodies: dict[Marks, bytes] = {}
+    for name, marks in nodes.marks.items():
+        if marks not in bodies:
+            bodies[marks] = (_lines(marks.labels) + _lines(marks.annotations)).encode()
+        unit = _unit_of(name, nodes)
+        sums[unit] = crc32(name.encode() + bodies[marks], sums[unit])
+    return [f"{checksum:08x}" for checksum in sums]
+
+
+def _unit_of(name: str, nodes: NodesPlan) -> int:
+    return crc32(name.encode()) % nodes.units
 
 
 def annotated(name: str, annotations: Object) -> Object:

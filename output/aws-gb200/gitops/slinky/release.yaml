@@ -30,8 +30,9 @@ spec:
     - ApplyOutOfSyncOnly=true
     - ClientSideApplyMigration=false
     retry:
-      limit: 10
+      limit: -1
+      refresh: true
       backoff:
-        duration: "10s"
+        duration: "5s"
         factor: 2
-        maxDuration: "5m"
+        maxDuration: "30s"
