@@ -133,7 +133,7 @@ class Bench:
         busy = f"gb-r[0000-5554]-n[01-06],gb-r[{','.join(map('{:04d}'.format, range(0, 5555, 7)))}]-n[07-12]"
         for work, arguments in (("16", [16]), ("4,096", [4096]), ("1,000 idle", [1000, "--without", busy])):
             ours = partial(measure, [TOPOFORM, "-C", root, "pick", "c", *arguments])
-            yield Row(f"pick, {work} of 100,000 nodes", *compare(ours, baseline), 4)
+            yield Row(f"pick, {work} of 100,000 nodes", *compare(ours, baseline), 5)
 
     def examples(self) -> Iterator[Row]:
         for folder in sorted((ROOT / "inventory").iterdir()):

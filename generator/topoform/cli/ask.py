@@ -62,6 +62,7 @@ def pick(cluster: str, wanted: int, among: tuple[str, ...], drained: tuple[str, 
     from topoform.model.hostlist import brief
     from topoform.review import pick as picking
     from topoform.review.lookup import Directory
+    from topoform.review.without import drained_nodes
     from topoform.workspace.build import load, topology_of
 
     inventory, snapshots = load(repository(), repository().choose([cluster])[0])
@@ -76,7 +77,7 @@ def pick(cluster: str, wanted: int, among: tuple[str, ...], drained: tuple[str, 
             tell("warning", f"--among: no selected node, switch or NVLink domain is called {brief(found.unknown)}")
     if drained:
         everyone = {node.name for node in topology.nodes} if allowed is None else allowed
-        allowed = everyone - directory.require(drained).node_names()
+        allowed = everyone - drained_nodes(directory, drained)
     picked = picking.pick(topology, wanted, allowed)
     say(picking.as_hostlist(picked.nodes) if form == "hostlist" else "\n".join(node.name for node in picked.nodes))
     progress(picking.spans(picked.nodes))

@@ -1,7 +1,7 @@
 """The joined, checked topology that every output is rendered from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -58,6 +58,8 @@ class Topology:
     """The topologies of the site's own Slurm file, if that is a source."""
     given_names: Mapping[str, str] = field(default_factory=dict)
     """For each switch whose name had to change, the one that its source gave it."""
+    real_switches: Callable[[], Mapping[str, Sequence[str]]] = field(default=dict, compare=False)
+    """What each switch stands for on a cabled fabric. Worked out on demand, since few runs ask."""
 
     def with_nodes(self, nodes: Iterable[Node]) -> "Topology":
         ordered = tuple(sorted(nodes, key=lambda node: node.name))
@@ -69,6 +71,16 @@ class Topology:
         while depth > 1 and len({path[:depth] for path in self.leaves}) > switches:
             depth -= 1
         return depth
+
+    def groups_of(self, switches: Iterable[str]) -> set[str]:
+        """The switches of the tree that stand for these real ones, whose letter case does not count."""
+        return {group for name in switches if (group := self._group_of.get(name.lower()))}
+
+    @cached_property
+    def _group_of(self) -> dict[str, str]:
+        real = self.real_switches()
+        ours = {name for path in self.leaves for name in path}
+        return {switch.lower(): name for name in sorted(ours) for switch in real.get(name, (name,))}
 
     @cached_property
     def leaves(self) -> dict[SwitchPath, list[Node]]:

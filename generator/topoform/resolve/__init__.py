@@ -1,6 +1,7 @@
 """Joins the sources into one checked topology."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from topoform.model.selection import Patterns
 from topoform.model.topology import Topology
 from topoform.resolve.join import join
 from topoform.resolve.places import Places, settle_places
+from topoform.resolve.real_switches import find_real_switches
 from topoform.resolve.selection import check_names, released, select, selection_findings
 from topoform.snapshot.file import Snapshot
 from topoform.snapshot.settings import Nodes
@@ -57,6 +59,7 @@ def resolve(
         platform_domain=next((snapshot.domain_label for snapshot in node_lists if snapshot.domain_label), None),
         imported=next((snapshot.imported for snapshot in snapshots.values() if snapshot.imported), ()),
         given_names=places.given_names,
+        real_switches=cache(partial(find_real_switches, places.nodes, list(snapshots.values()))),
     )
 
 

@@ -21,6 +21,8 @@ class Named(NamedTuple):
     kind: Literal["node", "switch", "domain"]
     name: str
     nodes: Sequence[Node]
+    real_switch: str | None = None
+    """The one of a group's switches by which it was found, if not by its own name."""
 
 
 @dataclass
@@ -61,7 +63,10 @@ class Directory:
     def _called(self, name: str) -> list[Named]:
         if exact := self._by_name.get(name.lower()):
             return exact
-        return [thing for thing in self._by_name.get(host_key(name), ()) if thing.kind == "node"]
+        if hosts := [thing for thing in self._by_name.get(host_key(name), ()) if thing.kind == "node"]:
+            return hosts
+        groups = (thing for group in self._topology.groups_of([name]) for thing in self._by_name[group.lower()])
+        return [thing._replace(real_switch=name) for thing in groups if thing.kind == "switch"]
 
     def _like(self, pattern: str) -> list[Named]:
         start, *middle, end = pattern.split("*")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from topoform.model.errors import bad_input
 from topoform.model.topology import Topology
 from topoform.review.lookup import Directory
 
@@ -11,5 +12,15 @@ def without(topology: Topology, names: Sequence[str]) -> Topology:
 
     Each of `names` is a hostlist, in which * is a wildcard. A name that matches nothing raises `InputError`.
     """
-    gone = Directory(topology).require(names).node_names()
+    gone = drained_nodes(Directory(topology), names)
     return topology.with_nodes(node for node in topology.nodes if node.name not in gone) if gone else topology
+
+
+def drained_nodes(directory: Directory, names: Sequence[str]) -> set[str]:
+    """Hosts are drained with any one of their real leaves, but not with one spine of several."""
+    found = directory.require(names)
+    for thing in found.things:
+        if thing.real_switch and thing.name != thing.nodes[0].path[-1]:
+            message = f"{thing.real_switch} is one of the switches of {thing.name}, and no node is cut off without it"
+            raise bad_input(message, f"to take away every node below them, name {thing.name}")
+    return found.node_names()

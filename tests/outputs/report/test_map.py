@@ -85,3 +85,12 @@ def test_leaves_of_one_node_each_give_way_to_the_tier_above(repo):
         "s1",
         "2",
     ]
+
+
+def test_a_warning_about_a_real_switch_marks_its_group(repo):
+    fabric = Fabric.fat_tree()
+    leaf = fabric.switch("leaf-001-2")
+    fabric.unplug(leaf, 7)
+    _, boxes, words = drawn(repo.start(infiniband=fabric.dump()))
+    assert (boxes["c x"], words[-2], "leaf-001-2" in words[-1]) == (2, "missing-uplink", True)  # one is the legend's
+    assert "warning: leaf-001-2 has" in repo.run("show", "c", "leaf-001-0").stdout

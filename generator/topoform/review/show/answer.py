@@ -8,8 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from topoform.inventory.load import Inventory
-from topoform.model.errors import InputError, bad_input
-from topoform.model.hostlist import expand
+from topoform.model.errors import InputError
 from topoform.model.node import Node
 from topoform.model.topology import Topology
 from topoform.outputs.pipeline import make_plan
@@ -54,16 +53,15 @@ def look(
 ) -> Answer:
     plan = plan_from(inventory, snapshots)
     topology, lost = plan.topology, None
-    directory, facts = Directory(topology), Facts(plan, snapshots)
-    things = directory.require(_as_groups(names, directory, facts)).things if names else None
+    things = Directory(topology).require(names).things if names else None
     if drained:
-        topology = without(topology, _as_groups(drained, directory, facts, only_leaves=True))
+        topology = without(topology, drained)
         plan, lost = _drain(plan, topology)
-        facts, left = Facts(plan, snapshots), {node.name for node in topology.nodes}
+        left = {node.name for node in topology.nodes}
         if things:
             things = [thing._replace(nodes=[node for node in thing.nodes if node.name in left]) for thing in things]
             things = [thing for thing in things if thing.nodes]
-    return Answer(topology, plan, facts, things, lost)
+    return Answer(topology, plan, Facts(plan, snapshots), things, lost)
 
 
 def as_json(answer: Answer) -> str:
@@ -78,21 +76,6 @@ def as_json(answer: Answer) -> str:
         "lost": answer.loss,
     }
     return msgspec.json.format(msgspec.json.encode(document), indent=2).decode()
-
-
-def _as_groups(names: Sequence[str], directory: Directory, facts: Facts, only_leaves: bool = False) -> list[str]:
-    """A real switch stands for its group. Hosts are drained with any of their leaves, but not with one spine."""
-    if not (unknown := set(directory.search(names).unknown)):
-        return list(names)
-    group_of = {real.lower(): group for group, members in facts.real_switches.items() for real in members}
-    translated = []
-    for name in expand(",".join(names)):
-        group = group_of.get(name.lower()) if name in unknown else None
-        if group and only_leaves and not any(path[-1] == group for path in facts.plan.topology.leaves):
-            message = f"{name} is one of the switches of {group}, and no node is cut off without it"
-            raise bad_input(message, f"to take away every node below them, name {group}")
-        translated.append(group or name)
-    return translated
 
 
 def _drain(plan: Plan, rest: Topology) -> tuple[Plan, Loss]:

@@ -1,22 +1,19 @@
 """What `show` can say of a node, a switch or a domain. The JSON form has these fields."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from topoform.model.finding import Finding
 from topoform.model.node import Node
-from topoform.model.renames import same_groups
 from topoform.model.topology import SwitchPath
 from topoform.outputs.offers import Area, BlockLayout
 from topoform.outputs.plan import Plan
 from topoform.resolve.join import match
 from topoform.snapshot.file import Snapshot
-
-_Switch = tuple[int, str]
-"""Its tier and its name."""
 
 
 class Seen(Struct, frozen=True):
@@ -57,13 +54,13 @@ class SwitchFacts(GroupFacts, frozen=True, kw_only=True):
     tier: int
     parent: str | None
     children: list[str]
-    real_switches: list[str] | None
+    real_switches: Sequence[str] | None
     """None unless a snapshot of the cabling has this group."""
 
 
 class Facts:
     def __init__(self, plan: Plan, snapshots: Mapping[str, Snapshot]) -> None:
-        self.plan = plan
+        self._plan = plan
         self._snapshots = snapshots
 
     def node(self, node: Node) -> NodeFacts:
@@ -90,39 +87,35 @@ class Facts:
 
     def switch(self, name: str, nodes: Sequence[Node]) -> SwitchFacts:
         path, group = nodes[0].path, self.group(name, nodes)
+        own = [finding for finding in self._findings_by_switch.get(name, ()) if finding not in group.findings]
+        group = replace(group, findings=[*own, *group.findings])
         depth = path.index(name)
         return SwitchFacts(
             **{field: getattr(group, field) for field in group.__struct_fields__},
             tier=len(path) - 1 - depth,
             parent=path[depth - 1] if depth else None,
             children=sorted({child for node in nodes for child in node.path[depth + 1 : depth + 2]}),
-            real_switches=self.real_switches.get(name),
+            real_switches=self._plan.topology.real_switches().get(name),
         )
-
-    @cached_property
-    def real_switches(self) -> dict[str, list[str]]:
-        """A group may have another source's name, so it is known by its nodes."""
-        found: dict[str, list[str]] = {}
-        for source, snapshot in self._snapshots.items():
-            if not snapshot.groups:
-                continue
-            seen = ((node.path, self._views[node.name].get(source)) for node in self.plan.topology.nodes)
-            routes = Counter([(ours, theirs.path) for ours, theirs in seen if theirs])
-            real = dict(snapshot.groups)
-            for ours, theirs in _same_switches(routes).items():
-                found.setdefault(ours, list(real.get(theirs, [theirs])))
-        return found
 
     def _findings_of(self, names: Sequence[str]) -> list[Finding]:
         indexes = {index for name in names for index in self._findings_by_node.get(name, ())}
-        return [self.plan.findings[index] for index in sorted(indexes)]
+        return [self._plan.findings[index] for index in sorted(indexes)]
 
     @cached_property
     def _findings_by_node(self) -> dict[str, list[int]]:
         found = defaultdict(list)
-        for index, finding in enumerate(self.plan.findings):
+        for index, finding in enumerate(self._plan.findings):
             for name in finding.nodes:
                 found[name].append(index)
+        return found
+
+    @cached_property
+    def _findings_by_switch(self) -> dict[str, list[Finding]]:
+        found = defaultdict(list)
+        for finding in self._plan.findings:
+            for name in self._plan.topology.groups_of(finding.switches):
+                found[name].append(finding)
         return found
 
     @cached_property
@@ -132,31 +125,13 @@ class Facts:
 
     @cached_property
     def _areas(self) -> dict[str, set[str]]:
-        return {area.name: {node.name for node in area.nodes} for area in self.plan.offers(Area)}
+        return {area.name: {node.name for node in area.nodes} for area in self._plan.offers(Area)}
 
     @cached_property
     def _blocks(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for layout in self.plan.offers(BlockLayout):
+        for layout in self._plan.offers(BlockLayout):
             for block, nodes in layout.blocks.items():
                 for name in nodes:
                     found[name].append(block)
         return found
-
-
-def _same_switches(routes: Counter[tuple[SwitchPath, SwitchPath]]) -> dict[str, str]:
-    """For each of our switches, the source's that has the same nodes. Of several, that at the nearest tier."""
-    shared: Counter[tuple[_Switch, _Switch]] = Counter()
-    our_sizes: Counter[_Switch] = Counter()
-    their_sizes: Counter[_Switch] = Counter()
-    for paths, nodes in routes.items():
-        ours, theirs = (list(enumerate(reversed(path))) for path in paths)
-        our_sizes.update(dict.fromkeys(ours, nodes))
-        their_sizes.update(dict.fromkeys(theirs, nodes))
-        shared.update({(own, other): nodes for own in ours for other in theirs})
-
-    def likeness(pair: tuple[_Switch, _Switch]) -> tuple[bool, float, int]:
-        own, other = pair
-        return own[1] == other[1], shared[pair] / their_sizes[other], -abs(own[0] - other[0])
-
-    return {own[1]: other[1] for own, other in sorted(same_groups(shared, our_sizes, their_sizes), key=likeness)}

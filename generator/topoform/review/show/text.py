@@ -44,7 +44,7 @@ def tree(answer: Answer) -> Tree:
 
 def details(answer: Answer) -> Iterator[str]:
     """What was asked for by name, and what a drain costs."""
-    for kind, name, nodes in answer.things or ():
+    for kind, name, nodes, _ in answer.things or ():
         if kind == "node":
             yield from _node(nodes[0], answer.facts.node(nodes[0]))
         else:

@@ -25,12 +25,13 @@ def draw_map(plan: Plan) -> str:
     }
     absent = {node.name for node in topology.nodes if node.absent}
     contents = find_contents(plan, warned, absent)
+    switches = topology.groups_of(name for finding in warnings if not finding.nodes for name in finding.switches)
     scale = choose_scale(contents)
     heading = text(0, 16, plan.name, "T") + text(0, 34, fit(topology.description, INNER), "q")
     parts = [
         Shape(INNER, 36, heading),
-        shapes.flow(_legend(contents, plan), INNER, 8),
-        draw_network(contents, scale, has_switches=bool(topology.tiers)),
+        shapes.flow(_legend(contents, plan, bool(switches)), INNER, 8),
+        draw_network(contents, scale, switches, has_switches=bool(topology.tiers)),
         *(draw_blocks(layout, absent) for layout in plan.offers(BlockLayout)),
     ]
     if warnings:
@@ -47,7 +48,7 @@ def draw_map(plan: Plan) -> str:
     )
 
 
-def _legend(contents: Contents, plan: Plan) -> Iterator[Shape]:
+def _legend(contents: Contents, plan: Plan, marks_switches: bool) -> Iterator[Shape]:
     """Only what is on the map."""
     strips = contents.strips()
     states = set().union(*(strip.squares for strip in strips))
@@ -65,6 +66,8 @@ def _legend(contents: Contents, plan: Plan) -> Iterator[Shape]:
         first = next(state for state in meanings if state in states)
         meanings[first] = f"{contents.square_is}: {meanings[first]}"
     yield from (_key(f"k{state}", meaning) for state, meaning in meanings.items() if state in states)
+    if marks_switches:
+        yield _key("c x", "a switch with a warning")
 
 
 def _key(style: str, meaning: str) -> Shape:
@@ -72,15 +75,20 @@ def _key(style: str, meaning: str) -> Shape:
 
 
 def _warnings(plan: Plan) -> Iterator[Shape]:
-    """A line for each kind, with its nodes and their leaves."""
-    kinds: dict[str, set[str]] = defaultdict(set)
+    """A line for each kind, with its nodes and their leaves, or else its switches."""
+    nodes: dict[str, set[str]] = defaultdict(set)
+    switches: dict[str, set[str]] = defaultdict(set)
     for finding in plan.findings:
         if finding.severity == "warning":
-            kinds[finding.code].update(finding.nodes)
-    located = [code for code, names in kinds.items() if names][:_MAX_KINDS]
+            nodes[finding.code].update(finding.nodes)
+            switches[finding.code].update(finding.switches)
+    located = [code for code in nodes if nodes[code] or switches[code]][:_MAX_KINDS]
     for code in located:
-        leaves = {node.path[-1] for node in plan.topology.nodes if node.name in kinds[code] and node.path}
-        where = brief(kinds[code], 56) + (f" on {brief(leaves, 46)}" if leaves else "")
+        if names := nodes[code]:
+            leaves = {node.path[-1] for node in plan.topology.nodes if node.name in names and node.path}
+            where = brief(names, 56) + (f" on {brief(leaves, 46)}" if leaves else "")
+        else:
+            where = brief(switches[code], 106)
         yield Shape(INNER, LINE, text(0, 10, fit(code, 150), "a") + text(156, 10, where))
-    if others := [code for code in kinds if code not in located]:
+    if others := [code for code in nodes if code not in located]:
         yield Shape(INNER, LINE, text(0, 10, fit(f"In the README: {', '.join(others)}", INNER), "q"))

@@ -44,20 +44,22 @@ def choose_scale(contents: Contents) -> Scale:
     return Scale(pitch, columns, is_named, max(columns * pitch - pitch + shapes.side(pitch), label))
 
 
-def draw_network(contents: Contents, scale: Scale, has_switches: bool) -> Shape:
+def draw_network(contents: Contents, scale: Scale, warned: set[str], has_switches: bool) -> Shape:
+    """`warned` are the switches that have a warning of their own."""
     bands: dict[SwitchPath, dict[SwitchPath, list[Shape]]] = defaultdict(lambda: defaultdict(list))
     for path, cell in [(path, cell) for path, cell in contents.cells.items() if path][:MAX_CELLS]:
+        cell.is_warned |= path[-1] in warned
         bands[path[:-2]][path[:-1]].append(_cell(path[-1], cell, scale, has_switches))
     drawn = []
     for above, parents in bands.items():
-        boxes = [_parent(parent[-1] if parent else "", cells, scale) for parent, cells in parents.items()]
+        boxes = [_parent(parent[-1] if parent else "", cells, scale, warned) for parent, cells in parents.items()]
         drawn.append(shapes.titled(" / ".join(above), shapes.flow(boxes, INNER, scale.pad + 3)))
     if () in contents.cells:
         drawn.append(shapes.titled("not placed", _cell("", contents.cells[()], scale, is_switch=True)))
     return shapes.flow(drawn, INNER, 12)
 
 
-def _parent(name: str, cells: list[Shape], scale: Scale) -> Shape:
+def _parent(name: str, cells: list[Shape], scale: Scale, warned: set[str]) -> Shape:
     gap = scale.pad + 1
     step = max(cell.width for cell in cells) + gap
     rows = -(-len(cells) // max(1, (INNER - gap) // step))
@@ -66,7 +68,7 @@ def _parent(name: str, cells: list[Shape], scale: Scale) -> Shape:
         return inside
     width = max(inside.width, min(text_width(name), _MAX_LABEL // 2)) + 2 * gap
     height = inside.height + LINE + 3 + gap
-    svg = box("b", width, height) + text(gap, LINE - 2, fit(name, width - 2 * gap), "h")
+    svg = box("b x" if name in warned else "b", width, height) + text(gap, LINE - 2, fit(name, width - 2 * gap), "h")
     return Shape(width, height, svg + shapes.moved(gap, LINE + 3, inside.svg))
 
 
