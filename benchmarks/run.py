@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 TOPOFORM = str(Path(sys.executable).with_name("topoform"))
 ROUNDS = 5
+NAMES = ("infiniband", "blocks", "everything", "pick", "examples", "scaling", "serving", "fleet")
 SPLIT_LINES = "import sys\nfor line in open(sys.argv[1]): line.split('\"')"
 LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
 BLOCKS = "slurm: {plugin: topology/block}\n"
@@ -28,6 +29,13 @@ kueue: {{}}
 serving:
   llama: {{model: example/llama, slices: 2, prefill: {{replicas: 2, gpus: 4}}, decode: {{nodes: 2, gpus: 4}}}}
 gitops: {{repo: "https://git.example.com/fleet.git"}}
+"""
+SERVING_ENTRY = """  m{0}:
+    model: example/model
+    slices: 4
+    prefill: {{replicas: {1}, gpus: 4}}
+    decode: {{replicas: 2, nodes: 2, gpus: 4}}
+    placement: {{level: accelerator, onShortfall: warn}}
 """
 
 
@@ -156,6 +164,17 @@ class Bench:
         diffs = [lambda root=root: measure([TOPOFORM, "-C", root, "diff"]) for root in (large, small)]
         yield Row("diff, 100,000 against 10,000 nodes", *compare(*diffs), 12)
 
+    def serving(self) -> Iterator[Row]:
+        """Each slice takes most of a rack of 18 nodes, so every rack is needed."""
+
+        def build(entries: int, nodes: int) -> Callable[[], Usage]:
+            lines = [SERVING_ENTRY.format(number, 6 + number % 5) for number in range(entries)]
+            return self.generate(self.repository("table", nodes, "nodeLabels: {}\nserving:\n" + "".join(lines)))
+
+        fitting = build(64, 4608)
+        yield Row("generate, 64 entries, a rack short against a fit", *compare(build(64, 4590), fitting), 2)
+        yield Row("generate, 640 entries on 46,080 nodes against 1/10", *compare(build(640, 46_080), fitting, 3), 15)
+
     def fleet(self) -> Iterator[Row]:
         root = self.repository("table", 1152, EVERYTHING)
         for number in range(99):
@@ -171,7 +190,7 @@ def main() -> None:
     print(f"{'work':50} {'CPU s':>7} {'wall s':>7} {'MB':>5} {'baseline s':>11} {'ratio':>6}  limit")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sys.argv[1:] or ("infiniband", "blocks", "everything", "pick", "examples", "scaling", "fleet"):
+        for name in sys.argv[1:] or NAMES:
             for row in getattr(Bench(Path(scratch)), name)():
                 limits = ", ".join(
                     f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit

@@ -69,10 +69,12 @@ def test_the_finding_among_the_concepts_is_the_examples():
     assert message.strip() in (ROOT / "output/superpod/README.md").read_text()
 
 
-def test_the_serving_example_builds(repo):
-    repo.start({"nodeLabels": {}}, table=racks(4, 4, nvlink=True))
-    (example,) = map(yaml.safe_load, blocks("docs/serving.md", "yaml"))
-    assert repo.generate(**example).files("serving")
+def test_the_serving_examples_are_real(repo):
+    first, recipe = blocks("docs/serving.md", "yaml")
+    assert repo.start(yaml.safe_load(first), table=racks(4, 4)).generate().files("serving/llama")
+    (shortfall,) = blocks("docs/serving.md", "text")
+    assert shortfall in repo.snapshot(table=racks(4, 3)).refused()
+    assert (ROOT / "docs/recipes/host-network.yaml").read_text().endswith(recipe)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

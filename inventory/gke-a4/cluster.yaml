@@ -17,5 +17,7 @@ serving:
     decode: {replicas: 2, nodes: 2, gpus: 8, attentionDataParallel: 16, expertParallel: true}
     args: [--trust-remote-code]
     placement: {domains: ["52f7102c9af5c4be168628afd10ff2be", "60c6c478db25acdc311cb1f265c8f449"], level: tier-1, mode: kueue}
+    version: "1.0.1"
+    router: {image: lmsysorg/sgl-model-gateway:v0.3.2}
 gitops: {tool: flux, repo: "https://git.example.com/fleet.git"}
 tiers: 3

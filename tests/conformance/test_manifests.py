@@ -6,9 +6,11 @@ import yaml
 from tests.support.eks import eks_files
 from tests.support.outside import ROOT, program, run, shared
 from tests.support.repo import entry, node, node_list, racks, templates
+from tests.support.serving import RECIPES, cluster, start_recipe
+from tests.support.serving import engine as engine_of
 
 OFFERED = {"rdma/ib": "8", "vpc.amazonaws.com/efa": "8", "networking.gke.io.networks/rdma-0": "1"}
-TRANSPORTS = ("tcp", "rdma", "efa", "gke", "nvlink")
+TRANSPORTS = ("tcp", "rdma", "efa", "gke", "nvlink", "host-rdma")
 ENGINES = [("vllm", "0.28.0"), ("vllm", "0.35.0"), ("sglang", "0.5.18"), ("sglang", "1.0.1")]
 
 
@@ -119,12 +121,12 @@ def test_the_examples_fleet(kube):
 def serve_on_every_transport(repo, engine, version):
     split = {"dataParallel": 2} if engine == "vllm" else {"attentionDataParallel": 2}
     roles = {
-        "prefill": {"gpus": 8, "pipelineParallel": 2, "dataParallel": 2},
+        "prefill": {"gpus": 8, "pipelineParallel": 1 if version == "0.28.0" else 2, "dataParallel": 2},
         "decode": {"nodes": 2, "gpus": 8, "expertParallel": True, **split},
     }
     serving = {name: entry(engine=engine, version=version, transport=name, slices=1, **roles) for name in TRANSPORTS}
-    nodes = node_list([node(f"r{rack}n{n}", resources=OFFERED) for rack in range(5) for n in (1, 2, 3)])
-    repo.start({"nodeLabels": {}, "serving": serving}, table=racks(*[3] * 5, nvlink=True), kubernetes=nodes).generate()
+    nodes = node_list([node(f"r{rack}n{n}", resources=OFFERED) for rack in range(6) for n in (1, 2, 3)])
+    repo.start({"nodeLabels": {}, "serving": serving}, table=racks(*[3] * 6, nvlink=True), kubernetes=nodes).generate()
 
 
 @pytest.mark.parametrize(("engine", "version"), ENGINES)
@@ -137,15 +139,44 @@ def test_every_transport_is_accepted(kube, repo, engine, version):
 def test_every_flag_is_the_engines(repo, engine, version):
     known = set(shared(f"reference/flags/{engine}-{version}.txt").read_text().split())
     serve_on_every_transport(repo, engine, version)
-    used = {
-        arg
-        for manifest in repo.sets()
-        for template in templates(manifest).values()
-        for arg in template["spec"]["containers"][0]["args"]
-        if arg[0] == "-"
-    }
-    assert len(used) > 10
-    assert used <= known
+    assert len(flags_used(repo)) > 10
+    assert flags_used(repo) <= known
+
+
+def flags_used(repo):
+    servers = [engine_of(template) for manifest in repo.sets() for template in templates(manifest).values()]
+    return {arg for server in servers for arg in server["args"] if arg[0] == "-"}
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_recipe_is_accepted(kube, repo, name):
+    accepts(kube, built(start_recipe(repo, name).generate().out))
+
+
+@pytest.mark.parametrize(
+    ("name", "engine"), [("wide-ep", "vllm-0.35.0"), ("gb200", "sglang-0.5.18"), ("host-network", "sglang-1.0.1")]
+)
+def test_every_flag_of_a_recipe_is_its_engines(repo, name, engine):
+    known = set(shared(f"reference/flags/{engine}.txt").read_text().split())
+    assert flags_used(start_recipe(repo, name).generate()) <= known
+
+
+@pytest.mark.parametrize(("gpus", "transport"), [(2, "auto"), (8, "nvlink")])
+def test_dra_claims_and_a_routers_template_are_accepted(kube, repo, gpus, transport):
+    cluster(
+        repo,
+        each=lambda name: {"gpus": 0, "labels": {"nvidia.com/gpu.count": "8"}},
+        nvlink=True,
+        gpusFrom="dra",
+        rdmaDeviceClass="rdma.example.com",
+        transport=transport,
+        prefill={"gpus": gpus},
+        decode={"nodes": 2, "gpus": gpus, "dataParallel": 2, "dataParallelBalancing": "hybrid"},
+        router={"podTemplate": {"spec": {"serviceAccountName": "mine", "imagePullSecrets": [{"name": "key"}]}}},
+    )
+    objects = built(repo.generate().out)
+    assert [manifest["kind"] for manifest in objects].count("ResourceClaimTemplate") == 2
+    accepts(kube, objects)
 
 
 def test_kueue_016_takes_the_plain_objects_and_refuses_what_diff_flags(kube, repo):

@@ -1,7 +1,6 @@
 """The real routers, with our arguments and our Role, against a real API server and mock engines."""
 
 import json
-import os
 import threading
 from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +12,7 @@ from tests.support.lws import pods_of
 from tests.support.outside import ROOT, free_port, missing, running, wait_for
 from tests.support.repo import entry, racks
 
-PYTHON = ROOT / ".tools/routers/bin/python"
+PROGRAMS = ROOT / ".tools/routers/bin"
 
 
 def mock_engine(stack, address, port, name, served):
@@ -43,7 +42,7 @@ def mock_engine(stack, address, port, name, served):
 
 @pytest.mark.parametrize("engine", ["vllm", "sglang"])
 def test_no_request_crosses_slices_or_reaches_a_worker_pod(kube, repo, engine):
-    if not PYTHON.exists():
+    if not PROGRAMS.exists():
         missing("the routers' environment")
     repo.start(
         {"nodeLabels": {}, "serving": {"m": entry(engine=engine, router={"policy": "random"})}}, table=racks(4, 4)
@@ -70,13 +69,11 @@ def test_no_request_crosses_slices_or_reaches_a_worker_pod(kube, repo, engine):
                 args[args.index(flag) + 1] = value
             env = {
                 "KUBECONFIG": str(account),
-                "PATH": os.environ["PATH"],
+                "PATH": str(PROGRAMS),
                 "HF_HUB_OFFLINE": "1",
                 "HF_ENDPOINT": "http://127.0.0.1:1",
             }
-            stack.enter_context(
-                running(PYTHON, *container["command"][1:], *args, log=repo.root / f"router{index}.log", env=env)
-            )
+            stack.enter_context(running(*container["command"], *args, log=repo.root / f"router{index}.log", env=env))
             client = stack.enter_context(httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=30, trust_env=False))
             wait_for(
                 lambda client=client, probe=container["readinessProbe"]: answers(client, probe["httpGet"]["path"]),

@@ -164,6 +164,7 @@ def control_plane(folder):
         "endpoint-reconciler-type": "none",
         "service-cluster-ip-range": "10.0.0.0/24",
         "token-auth-file": folder / "tokens.csv",
+        "allow-privileged": "true",
         "authorization-mode": "Node,RBAC",
         "enable-admission-plugins": "NodeRestriction",
         "feature-gates": "MutatingAdmissionPolicy=true",

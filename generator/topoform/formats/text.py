@@ -15,10 +15,10 @@ MAX_BYTES = 1 << 30
 _CHUNK_BYTES = 1 << 18
 
 
-def read_text(path: Path | str, name: str | None = None, limit: int = MAX_BYTES) -> str:
+def read_text(path: Path | str, name: str | None = None, limit: int = MAX_BYTES, verbatim: bool = False) -> str:
     """The text of a file, or of standard input for `-`. `name` is what messages call it."""
     name = name or str(path)
-    return decode(read_bytes(path, name, limit), name, limit)
+    return decode(read_bytes(path, name, limit), name, limit, verbatim)
 
 
 def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
@@ -36,8 +36,8 @@ def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
         raise bad_input(f"cannot be read: {error.strerror}", "check the path and its permissions", file=name) from None
 
 
-def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
-    """Undoes gzip, a byte order mark, UTF-16 and Windows line ends."""
+def decode(data: bytes, name: str, limit: int = MAX_BYTES, verbatim: bool = False) -> str:
+    """Undoes gzip, a byte order mark, UTF-16 and Windows line ends. Unless `verbatim`, it is `tidied` too."""
     if data[:2] == b"\x1f\x8b":
         data = _unzip(data, name, limit)
     encoding = json.detect_encoding(data)
@@ -49,9 +49,13 @@ def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
         raise bad_input(message, "save the file as UTF-8", file=name, line=line) from None
     if "\0" in text:
         raise bad_input("this is a binary file, not text", "give the tool's text output, or CSV", file=name)
-    if not text.isascii():  # text that was pasted from a web page, or typed on a Mac
-        text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))
+    text = text if verbatim else tidied(text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def tidied(text: str) -> str:
+    """Undoes what pasting from a web page, or typing on a Mac, does to spaces and accents."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\u00a0", " "))
 
 
 def line_at(text: str, offset: int) -> int:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from topoform.formats.text import read_text
+from topoform.formats.text import read_text, tidied
 from topoform.formats.validation import validate
+from topoform.formats.yaml_pasted import with_plain_layout
 from topoform.formats.yaml_reader import Document, read_yaml
 from topoform.inventory.cluster import ClusterConfig
 from topoform.model.errors import InputError, Key, Problem, Problems, bad_input
@@ -45,11 +46,14 @@ class Inventory:
 
 
 def load_inventory(name: str, text: str, file: str) -> Inventory:
-    documents = read_yaml(text, file)
+    documents = read_yaml(tidied(text), file)
     if len(documents) != 1:
         message = f"the file has {len(documents)} YAML documents" if documents else "the file is empty"
         raise bad_input(message, "write one document, with at least `sources`", file=file, line=1)
     document = documents[0]
+    if text != tidied(text) and isinstance(document.value, dict) and "serving" in document.value:
+        # Arguments and variables reach the pods exactly as they are written.
+        document.value["serving"] = read_yaml(with_plain_layout(text), file)[0].value["serving"]
     problems = Problems()
     with located(file, document):
         with problems.caught():

@@ -1,5 +1,6 @@
 """What Nodes offer to pods."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
@@ -9,6 +10,7 @@ from topoform.model.quantity import GPU_RESOURCES, parse_quantity
 
 EFA = "vpc.amazonaws.com/efa"
 GKE_NETWORK = "networking.gke.io.networks/"
+RDMA_PREFIXES = ("rdma/", "nvidia.com/rdma", "nvidia.com/mlnxnics", "nvidia.com/hostdev")
 PODS = "pods"
 HOST_PORT = "host port "
 """Starts the name under which a host port is counted. Every node has one of each."""
@@ -20,7 +22,14 @@ def gpu_resource(nodes: Iterable[Node]) -> str:
 
 
 def is_rdma(resource: str) -> bool:
-    return resource.startswith(("rdma/", "nvidia.com/rdma", "nvidia.com/mlnxnics", "nvidia.com/hostdev"))
+    """Sites name their NICs themselves, so beyond the usual prefixes we go by the name."""
+    named_so = "/" in resource and re.search(r"rdma|roce(?!s)|infiniband|(?<![a-z])hca", resource.lower()) is not None
+    return resource.startswith(RDMA_PREFIXES) or (named_so and not resource.startswith(GKE_NETWORK))
+
+
+def is_resource(name: str) -> bool:
+    """False for what the proof counts like a request, though no container asks for it."""
+    return name != PODS and not name.startswith(HOST_PORT)
 
 
 def offered(node: Node, resource: str) -> Fraction | int | None:

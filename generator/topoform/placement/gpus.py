@@ -1,6 +1,7 @@
 """What a Node's labels say of its GPUs."""
 
 import re
+from functools import lru_cache
 
 from topoform.model import labels
 from topoform.model.node import Node
@@ -38,6 +39,11 @@ def gpu_model(node: Node) -> str | None:
     if not product:
         machine = node.instance_type or node.label(labels.INSTANCE_TYPE) or ""
         return _BY_MACHINE_FAMILY.get(machine.partition(".")[0])
+    return _model_of(product)
+
+
+@lru_cache(maxsize=256)
+def _model_of(product: str) -> str:
     words = set(re.split("[-_]", product.upper()))
     if product == "nvidia-tesla-a100":  # GKE's name for the smaller one
         words.add("40GB")

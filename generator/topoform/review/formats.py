@@ -77,7 +77,9 @@ def _sections(diff: ClusterDiff, limit: int) -> Iterator[tuple[str, list[str]]]:
         "New findings": [f"{finding.severity}: {finding.message}" for finding in diff.new_findings],
         "Findings gone": [finding.message for finding in diff.gone_findings],
         "On merge": [f"{name}: {effect}" for name, effect in diff.consumers.items()] or ["no applied file changes"],
-        "Not pinned": [f"these may move with the topology until `topoform pin`: {', '.join(diff.unpinned)}"]
+        "Not pinned": [
+            f"these may move with the topology or an upgrade until `topoform pin`: {', '.join(diff.unpinned)}"
+        ]
         if diff.unpinned
         else [],
     }

@@ -5,6 +5,7 @@ from typing import Any
 from topoform.formats.text import read_text
 from topoform.formats.validation import dotted
 from topoform.formats.yaml_edit import set_keys
+from topoform.formats.yaml_pasted import with_plain_layout
 from topoform.formats.yaml_writer import inline
 from topoform.inventory.load import load_inventory
 from topoform.model.errors import InputError, Key, bad_input
@@ -22,7 +23,7 @@ def pin(repository: Repository, cluster: str) -> dict[Key, Any]:
         before = build_from(inventory, snapshots)
         if not (choices := automatic_choices(before.plan)):
             return {}
-        text = set_keys(read_text(path), inventory.document.value, choices)
+        text = set_keys(with_plain_layout(read_text(path, verbatim=True)), inventory.document.value, choices)
         try:
             same = _applied(build_from(load_inventory(cluster, text, str(path)), snapshots)) == _applied(before)
         except InputError:

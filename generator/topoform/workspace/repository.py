@@ -52,7 +52,7 @@ class Repository:
     def inventory(self, cluster: str) -> Inventory:
         path = self.config_file(cluster)
         check_cluster_name(cluster, str(path))
-        return load_inventory(cluster, read_text(path, limit=MAX_BYTES), str(path))
+        return load_inventory(cluster, read_text(path, limit=MAX_BYTES, verbatim=True), str(path))
 
     def snapshot(self, cluster: str, source: str) -> Snapshot | None:
         path = self.snapshot_file(cluster, source)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.repo import entry, node, node_list, racks, templates
+from tests.support.serving import containers, env, flag
 
 
 def render(repo, offered=None, nvlink=False, **changes):
@@ -12,18 +13,6 @@ def render(repo, offered=None, nvlink=False, **changes):
     return repo.start(
         {"nodeLabels": {}, "serving": {"m": entry(**changes)}}, table=racks(4, 4, nvlink=nvlink), kubernetes=nodes
     )
-
-
-def containers(repo):
-    return {key: template["spec"]["containers"][0] for key, template in templates(repo.generate().sets()[0]).items()}
-
-
-def flag(container, name):
-    return container["args"][container["args"].index(name) + 1]
-
-
-def env(container):
-    return {variable["name"]: variable.get("value", variable.get("valueFrom")) for variable in container["env"]}
 
 
 def test_vllm_hands_its_cache_from_prefill_to_a_two_node_decode(repo):
@@ -177,7 +166,7 @@ def test_a_name_that_is_too_long_is_an_error_that_gives_the_limit(repo, mode, li
         ({"tolerations": [{"key": "k", "tolerationSeconds": 9}]}, "needs `effect: NoExecute`"),
         ({"args": ["--max-model-len 4096"]}, "two items"),
         ({"decode": {"gpus": 8, "args": ["--kv-cache-dtype", "fp8"]}}, "differ in --kv-cache-dtype"),
-        ({"args": ["--dtype", "auto"], "decode": {"gpus": 8, "args": ["--dtype=half"]}}, "differ in --dtype"),
+        ({"args": ["--dtype", "bfloat16"], "decode": {"gpus": 8, "args": ["--dtype=half"]}}, "differ in --dtype"),
         ({"resources": {"limits": {"nvidia.com/gpu": 4}}}, "use the role's `gpus`"),
         ({"resources": {"requests": {"cpu": 4}, "limits": {"cpu": 2}}}, "more cpu than its limit"),
         ({"volumeMounts": [{"name": "w", "mountPath": "/w"}]}, "not among its volumes"),

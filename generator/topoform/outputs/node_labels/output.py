@@ -23,7 +23,7 @@ def _files(nodes: NodesPlan, plan: Plan) -> Iterable[Artifact]:
 
 def _pins(nodes: NodesPlan) -> Iterator[tuple[Key, Any]]:
     # Without a section there is nowhere to pin: writing one would turn our topology labels on.
-    if nodes.has_section and nodes.units > 1 and not nodes.config.sync_units:
+    if nodes.has_section and not nodes.config.sync_units:
         yield ("nodeLabels", "syncUnits"), nodes.units
 
 

@@ -9,11 +9,13 @@ from topoform.model.errors import Problem, Problems
 from topoform.model.finding import Finding
 from topoform.outputs.plan import Plan
 from topoform.outputs.serving.defaults import read_workload
-from topoform.outputs.serving.engine_rules import engine_findings, engine_problems
+from topoform.outputs.serving.findings import allocation_findings
 from topoform.outputs.serving.layout import Layout, Layouts
-from topoform.outputs.serving.report import allocation_findings, shortfall
-from topoform.outputs.serving.set_rules import set_findings, set_problems
+from topoform.outputs.serving.rules.engines import engine_findings, engine_problems
+from topoform.outputs.serving.rules.sets import set_findings, set_problems
+from topoform.outputs.serving.rules.templates import router_problems
 from topoform.outputs.serving.settings import Serving
+from topoform.outputs.serving.shortfall import shortfall
 from topoform.outputs.serving.site import Site, read_site
 from topoform.outputs.serving.workload import Workload
 from topoform.placement.allocate import allocate
@@ -57,11 +59,15 @@ class ServingPlan:
 
 def decide(section: Mapping[str, Serving], plan: Plan) -> list[ServingPlan]:
     site = read_site(plan)
-    workloads = [read_workload(name, section[name], site) for name in sorted(section)]
-    problems = Problems(_clashes(workloads))
+    problems = Problems()
+    workloads = []
+    for name in sorted(section):
+        with problems.caught():
+            workloads.append(read_workload(name, section[name], site))
+    problems.found += _clashes(workloads)
     entries: dict[str, Layouts] = {}
     for workload in workloads:
-        faults = [*set_problems(workload, site), *engine_problems(workload)]
+        faults = [*set_problems(workload, site), *engine_problems(workload), *router_problems(workload)]
         problems.found += faults
         with problems.caught():
             layouts = Layouts(workload, site)

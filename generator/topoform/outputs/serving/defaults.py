@@ -1,10 +1,18 @@
 """Fills in an entry's defaults, and merges each role's settings over the entry's."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
+from topoform.formats.pod_schema import conform
+from topoform.model.errors import Key, Problems
+from topoform.outputs.objects import Object
 from topoform.outputs.serving.engines import ENGINES
-from topoform.outputs.serving.settings import Serving
+from topoform.outputs.serving.images import engine_version
+from topoform.outputs.serving.patches import Patch, container, origin, patched, read_patch
+from topoform.outputs.serving.pod import tolerations
+from topoform.outputs.serving.rules.pods import affinity_problems
+from topoform.outputs.serving.settings import Overrides, Serving
 from topoform.outputs.serving.site import Site
 from topoform.outputs.serving.workload import RoleSpec, Workload
 from topoform.placement.capacity import gpu_resource
@@ -13,20 +21,64 @@ from topoform.placement.workload import Fence
 
 
 def read_workload(name: str, entry: Serving, site: Site) -> Workload:
-    selector = entry.node_selector | entry.prefill.node_selector
-    gpu = gpu_resource(node for node in site.free.values() if node.resources and node.matches(selector))
-    version = _version(entry)
-    image = entry.image or f"{ENGINES[entry.engine].repository}:v{version}"
-    roles = [_merge(role, entry, image, site.node_selector, gpu) for role in entry.roles()]
+    """Raises `InputError` for parts of a pod that Kubernetes could not read."""
+    key, problems = ("serving", name), Problems()
+    entry = _conformed(entry, key, problems)
+    shared = read_patch(entry.pod_template, (*key, "podTemplate"), problems)
+    patches = {}
+    for role_name, role in entry.roles().items():
+        patches[role_name] = shared + read_patch(role.pod_template, (*key, role_name, "podTemplate"), problems)
+    router_patches = read_patch(entry.router.pod_template, (*key, "router", "podTemplate"), problems)
+    problems.check()
+
+    images = {role: _given_image(entry, role, patches[role]) for role in patches}
+    version = entry.version or engine_version(entry.engine, entry.image, images["decode"], images["prefill"])
+    version = (version or ENGINES[entry.engine].default_version).removeprefix("v")
+    default_image = f"{ENGINES[entry.engine].repository}:v{version}"
+    gpu = _gpu_resource(entry, patches["prefill"], site)
+    roles = [_merge(role, entry, default_image, patches[role], site, gpu) for role in patches]
+    for spec in roles:
+        for fault in affinity_problems(spec.outline["spec"]):
+            problems.found.append(replace(fault, key=origin(fault.key, spec.outline, spec.patches)))
+    problems.check()
     common_queue = site.queues[0] if site.queues and not site.has_teams else None
     queue = entry.placement.queue or entry.team or (common_queue if entry.placement.mode == "kueue" else None)
-    return Workload(name, entry, version, roles, gpu, _fence(entry, site), queue)
+    return Workload(name, entry, version, roles, gpu, _fence(entry, site), queue, router_patches)
 
 
-def _version(entry: Serving) -> str:
-    engine = ENGINES[entry.engine]
-    tag = re.search(rf"{engine.repository}:v?([0-9]{{1,4}}\.[0-9]+\.[0-9]+)", entry.image or entry.decode.image or "")
-    return (entry.version or (tag[1] if tag else engine.default_version)).removeprefix("v")
+def _conformed(entry: Serving, key: Key, problems: Problems) -> Serving:
+    """With the values of its volumes, mounts and variables in their fields' types."""
+
+    def fields(given: Overrides, key: Key) -> dict[str, Any]:
+        env = dict(given.env)
+        for name, value in env.items():
+            if isinstance(value, dict):
+                source = conform(value["valueFrom"], "EnvVarSource", (*key, "env", name, "valueFrom"), problems)
+                env[name] = {"valueFrom": source}
+        return {
+            "env": env,
+            "volumes": conform(list(given.volumes), "[Volume]", (*key, "volumes"), problems),
+            "volume_mounts": conform(list(given.volume_mounts), "[VolumeMount]", (*key, "volumeMounts"), problems),
+        }
+
+    changes = fields(entry, key)
+    for name, role in entry.roles().items():
+        changes[name] = role.model_copy(update=fields(role, (*key, name)))
+    return entry.model_copy(update=changes)
+
+
+def _given_image(entry: Serving, role: str, patches: Sequence[Patch]) -> str | None:
+    return container(patched({}, patches), entry.engine).get("image") or entry.roles()[role].image or entry.image
+
+
+def _gpu_resource(entry: Serving, patches: Sequence[Patch], site: Site) -> str:
+    ours = {"spec": {"nodeSelector": entry.node_selector | entry.prefill.node_selector}}
+    selector = patched(ours, patches).get("spec", {}).get("nodeSelector", {})
+    nodes = site.free.nodes.values()
+    return site.free.remember(
+        ("gpu resource", *selector.items()),
+        lambda: gpu_resource(node for node in nodes if node.resources and node.matches(selector)),
+    )
 
 
 def _fence(entry: Serving, site: Site) -> Fence:
@@ -37,27 +89,35 @@ def _fence(entry: Serving, site: Site) -> Fence:
     return "label" if site.labeling.delivered else "inline"
 
 
-def _merge(name: str, entry: Serving, image: str, selector: Mapping[str, str], gpu: str) -> RoleSpec:
+def _merge(name: str, entry: Serving, default_image: str, patches: Sequence[Patch], site: Site, gpu: str) -> RoleSpec:
     role = entry.roles()[name]
+    image = _given_image(entry, name, patches)
+    selector = {**site.node_selector, **entry.node_selector, **role.node_selector}
+    tolerated = [Toleration(key=gpu, operator="Exists", effect="NoSchedule"), *entry.tolerations, *role.tolerations]
     return RoleSpec(
         name=name,
         config=role,
-        image=role.image or image,
+        image=image or default_image,
+        has_default_image=not image,
+        port=role.port or ENGINES[entry.engine].port,
         args=(*entry.args, *role.args),
         env=entry.env | role.env,
         requests=entry.resources.requests | role.resources.requests,
         limits=entry.resources.limits | role.resources.limits,
         volumes=list({volume["name"]: volume for volume in (*entry.volumes, *role.volumes)}.values()),
         mounts=list({mount["mountPath"]: mount for mount in (*entry.volume_mounts, *role.volume_mounts)}.values()),
-        selector={**selector, **entry.node_selector, **role.node_selector},
-        tolerations=[
-            Toleration(key=gpu, operator="Exists", effect="NoSchedule"),
-            *entry.tolerations,
-            *role.tolerations,
-        ],
+        selector=selector,
+        tolerations=tolerated,
+        patches=patches,
+        outline=_outline(selector, tolerated, patches),
         surge=_groups(entry.rollout.max_surge, role.replicas, round_up=True),
         unavailable=_groups(entry.rollout.max_unavailable, role.replicas, round_up=False),
     )
+
+
+def _outline(selector: Mapping[str, str], tolerated: Sequence[Toleration], patches: Sequence[Patch]) -> Object:
+    ours = {"spec": {"nodeSelector": dict(selector), "tolerations": tolerations(tolerated)}}
+    return {"spec": {}} | patched(ours, patches)
 
 
 def _groups(amount: int | str, replicas: int, round_up: bool) -> int:

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from topoform.outputs.offers import Need, PodDemand
 from topoform.outputs.serving.decide import ServingPlan
+from topoform.placement.capacity import is_resource
 from topoform.placement.pods import MILLI
 
 
@@ -18,5 +19,6 @@ def demand(entry: ServingPlan) -> PodDemand:
 
 def _needs(entry: ServingPlan, nodes: Collection[str], copies: int) -> Iterator[Need]:
     for pods in entry.layout.candidate.pod_sets:
-        amounts = {name: Fraction(amount * pods.count * copies, MILLI) for name, amount in pods.request.items()}
+        requested = {name: amount for name, amount in pods.request.items() if is_resource(name)}
+        amounts = {name: Fraction(amount * pods.count * copies, MILLI) for name, amount in requested.items()}
         yield Need(amounts, [name for name in nodes if name in pods.hosts] if pods.count else ())

@@ -1,13 +1,14 @@
-"""DisaggregatedSets for vLLM and SGLang, with what they need to serve."""
+"""DisaggregatedSets, with what they need to serve."""
 
 from collections.abc import Iterator, Sequence
 
 from topoform.model.artifact import Artifact
 from topoform.outputs.objects import Object, manifest, present, yaml_file
 from topoform.outputs.plan import Plan
+from topoform.outputs.serving.claims import claim_template, compute_domain
 from topoform.outputs.serving.decide import ServingPlan, SetPlan
-from topoform.outputs.serving.engines import engine_of
-from topoform.outputs.serving.pod import channel_name, pod_template
+from topoform.outputs.serving.fence import fenced
+from topoform.outputs.serving.pod import role_pods
 from topoform.outputs.serving.router import rbac, routers, service
 from topoform.outputs.serving.workload import RoleSpec
 
@@ -16,17 +17,18 @@ SET_FILE = "disaggregatedsets.yaml"
 
 def files(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[Artifact]:
     for entry in entries:
-        contents = {
-            SET_FILE: [_set(entry, planned) for planned in entry.sets],
-            "routers.yaml": list(routers(entry)),
-            "service.yaml": [service(entry.workload)],
-            "rbac.yaml": list(rbac(entry.workload)),
-            "computedomains.yaml": [
-                _compute_domain(entry, planned) for planned in entry.sets if entry.layout.transport.kind == "nvlink"
-            ],
-        }
+        workload, transport = entry.workload, entry.layout.transport
+        contents = {SET_FILE: [_set(entry, planned) for planned in entry.sets]}
+        if workload.config.router.enabled:
+            contents["routers.yaml"] = list(routers(workload))
+            contents["service.yaml"] = [service(workload)]
+            contents["rbac.yaml"] = list(rbac(workload))
+        if transport.kind == "nvlink":
+            contents["computedomains.yaml"] = [compute_domain(workload, name) for name in workload.set_names]
+        templates = [claim_template(workload, role, transport) for role in workload.roles]
+        contents["resourceclaimtemplates.yaml"] = list(filter(None, templates))
         for name, objects in present(contents).items():
-            yield yaml_file(f"serving/{entry.workload.name}/{name}", objects, resource=True)
+            yield yaml_file(f"serving/{workload.name}/{name}", objects, resource=True)
 
 
 def _set(entry: ServingPlan, planned: SetPlan) -> Object:
@@ -44,12 +46,12 @@ def _set(entry: ServingPlan, planned: SetPlan) -> Object:
 
 def _role(entry: ServingPlan, planned: SetPlan, role: RoleSpec) -> Object:
     workload, rollout = entry.workload, entry.workload.config.rollout
-    how = engine_of(workload).launch(workload, role, entry.layout.transport.kind)
+    pods = role_pods(workload, role, entry.layout.transport, entry.layout.level, planned.name)
     templates = {
         "size": role.config.nodes,
         "restartPolicy": "RecreateGroupOnPodRestart",
-        "leaderTemplate": pod_template(entry, planned, role, how, headless=False) if how.worker_args else None,
-        "workerTemplate": pod_template(entry, planned, role, how, headless=bool(how.worker_args)),
+        "leaderTemplate": fenced(pods.serving, entry, planned) if pods.headless else None,
+        "workerTemplate": fenced(pods.headless or pods.serving, entry, planned),
     }
     # Both numbers, always: left out, the controller surges by one, which a full domain cannot.
     numbers = {"maxSurge": rollout.max_surge, "maxUnavailable": rollout.max_unavailable}
@@ -62,10 +64,3 @@ def _role(entry: ServingPlan, planned: SetPlan, role: RoleSpec) -> Object:
     # On the role, since the set's own labels reach no LeaderWorkerSet.
     metadata = {"labels": {"kueue.x-k8s.io/queue-name": workload.queue}} if workload.queue else None
     return present({"name": role.name, "metadata": metadata, "spec": spec})
-
-
-def _compute_domain(entry: ServingPlan, planned: SetPlan) -> Object:
-    spec = {"numNodes": 0, "channel": {"resourceClaimTemplate": {"name": channel_name(planned)}}}
-    return manifest(
-        "resource.nvidia.com/v1beta1", "ComputeDomain", planned.name, entry.workload.config.namespace, spec=spec
-    )

@@ -1,64 +1,93 @@
 """The nodes that a role's pods may run on."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from topoform.model.errors import bad_input
 from topoform.model.hostlist import brief
-from topoform.model.node import Node
 from topoform.outputs.kueue.decide import Flavor
+from topoform.outputs.serving.patches import origin
+from topoform.outputs.serving.pool import Nodes, Pool
 from topoform.outputs.serving.site import NO_NODE_HINT
-from topoform.outputs.serving.transport import Transport
 from topoform.outputs.serving.workload import RoleSpec, Workload
+from topoform.placement import pod_spec
 from topoform.placement.capacity import GKE_NETWORK
+from topoform.placement.gpus import schedulable_gpus
 from topoform.placement.labeling import Labeling, Reader
+from topoform.placement.node_affinity import allowed_nodes, required_terms
 from topoform.placement.taints import tolerates
 
 
-def role_hosts(workload: Workload, role: RoleSpec, nodes: Mapping[str, Node], labeling: Labeling) -> Mapping[str, Node]:
-    key = workload.key(role.name)
-    selected = labeling.select(nodes, role.selector, workload.key("nodeSelector"))
-    with_gpus = {name: node for name, node in selected.items() if node.gpus}
-    hosts = {
-        name: node for name, node in with_gpus.items() if not node.taints or tolerates(role.tolerations, node.taints)
-    }
-    if not selected:
-        raise bad_input(
-            f"no node is left for {workload.name} {role.name}",
-            NO_NODE_HINT,
-            key=key,
-        )
-    if not with_gpus:
-        raise bad_input(
-            f"no node for {workload.name} {role.name} is known to have GPUs",
-            "add a Node list, or set nodes.gpus",
-            key=key,
-        )
-    if not hosts:
-        taints = brief(taint.key for node in with_gpus.values() for taint in node.taints)
-        raise bad_input(
-            f"every node for {workload.name} {role.name} has a taint that it does not tolerate: {taints}",
-            "add `tolerations`",
-            key=key,
-        )
+def role_hosts(workload: Workload, role: RoleSpec, pool: Pool, labeling: Labeling) -> Pool:
+    """Those with GPUs that its selector, affinity and tolerations allow."""
+    key, who = workload.key(role.name), f"{workload.name} {role.name}"
+    selected = _selected(workload, role, pool, labeling)
+    if not selected.nodes:
+        raise bad_input(f"no node is left for {who}", NO_NODE_HINT, key=key)
+    if workload.uses_dra:
+        selected = _with_dra_gpus(selected)
+    with_gpus = selected.where("with GPUs", lambda node: node.gpus)
+    if not with_gpus.nodes:
+        raise bad_input(f"no node for {who} is known to have GPUs", "add a Node list, or set nodes.gpus", key=key)
+    tolerations = pod_spec.tolerations(role.outline["spec"])
+    hosts = with_gpus.where(
+        ("tolerating", *tolerations), lambda node: not node.taints or tolerates(tolerations, node.taints)
+    )
+    if not hosts.nodes:
+        taints = brief(taint.key for node in with_gpus.nodes.values() for taint in node.taints)
+        hint = "add `tolerations`"
+        if any("tolerations" in (patch.value.get("spec") or {}) for patch in role.patches):
+            hint = "add to the podTemplate's tolerations, which replace all others"
+        raise bad_input(f"every node for {who} has a taint that it does not tolerate: {taints}", hint, key=key)
     return hosts
 
 
-def on_networks(nodes: Mapping[str, Node], transport: Transport) -> Mapping[str, Node]:
+def on_networks(pool: Pool, networks: Sequence[str]) -> Pool:
     """GKE adds a request for each of a pod's networks. Where no node lists a network, we cannot tell who has it."""
-    for network in transport.networks:
-        names = {f"{GKE_NETWORK}{network}", f"{GKE_NETWORK}{network}.IP"}
-        nodes = {name: node for name, node in nodes.items() if not names.isdisjoint(node.resources or ())} or nodes
-    return nodes
+
+    def choose(nodes: Nodes) -> Nodes:
+        for network in networks:
+            names = {f"{GKE_NETWORK}{network}", f"{GKE_NETWORK}{network}.IP"}
+            nodes = {name: node for name, node in nodes.items() if not names.isdisjoint(node.resources or ())} or nodes
+        return nodes
+
+    return pool.narrowed(("on networks", *networks), choose)
 
 
-def one_flavor_a_domain(nodes: Mapping[str, Node], domain: Reader, flavors: Sequence[Flavor]) -> Mapping[str, Node]:
+def one_flavor_a_domain(nodes: Nodes, domain: Reader, flavors: Sequence[Flavor]) -> Nodes:
     """Kueue admits a group to one flavor, so in a domain with several only the largest counts."""
     if len(flavors) < 2:
         return nodes
-    kinds = {
-        name: (domain(nodes[name]) or "", flavor.name) for flavor in flavors for name in flavor.nodes if name in nodes
-    }
+    kinds: dict[str, tuple[str, str]] = {}
+    for flavor in flavors:
+        kinds |= {name: (domain(nodes[name]) or "", flavor.name) for name in flavor.nodes if name in nodes}
     sizes = Counter(kinds.values())
     largest = dict(sorted(sizes, key=lambda kind: (sizes[kind], kind)))
     return {name: nodes[name] for name, (value, flavor) in kinds.items() if largest[value] == flavor}
+
+
+def _selected(workload: Workload, role: RoleSpec, pool: Pool, labeling: Labeling) -> Pool:
+    spec = role.outline["spec"]
+    selector, key = spec.get("nodeSelector", {}), workload.key("nodeSelector")
+    if selector != role.selector:
+        key = origin(("spec", "nodeSelector"), role.outline, role.patches)
+    pool = pool.narrowed(("selected", *selector.items()), lambda nodes: labeling.select(nodes, selector, key))
+    if (terms := required_terms(spec)) is None:
+        return pool
+    affinity_key = origin(("spec", "affinity", "nodeAffinity"), role.outline, role.patches)
+    return pool.narrowed(("affinity", repr(terms)), lambda nodes: allowed_nodes(nodes, terms, labeling, affinity_key))
+
+
+def _with_dra_gpus(pool: Pool) -> Pool:
+    """Such a Node offers no GPU as a resource, but a label may count them."""
+
+    def counted() -> Pool:
+        nodes = dict(pool.nodes)
+        for name, node in nodes.items():
+            if not node.gpus and (gpus := schedulable_gpus(node, dra=True)):
+                nodes[name] = replace(node, gpus=gpus)
+        return Pool(nodes)
+
+    return pool.remember("with DRA's GPUs", counted)

@@ -1,19 +1,27 @@
 """An entry at each level that is open to it: the transport there, and the pods and nodes that follow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
-from topoform.model.errors import bad_input
+from topoform.model.errors import Problems, bad_input
 from topoform.model.node import Node
+from topoform.outputs.serving.gpu_choice import GpuChoice, choose_gpus
 from topoform.outputs.serving.hosts import on_networks, one_flavor_a_domain, role_hosts
+from topoform.outputs.serving.pod import RolePods, role_pods
+from topoform.outputs.serving.pool import Pool
+from topoform.outputs.serving.rules.engines import version_problems
+from topoform.outputs.serving.rules.templates import server_problems
 from topoform.outputs.serving.site import Site
 from topoform.outputs.serving.transport import Transport, choose_transport
+from topoform.outputs.serving.weights import check_weights
 from topoform.outputs.serving.workload import RoleSpec, Workload
+from topoform.placement import pod_spec
 from topoform.placement.labeling import Labeling, Level
 from topoform.placement.pods import PodSet, in_thousandths
 from topoform.placement.reserve import Request
-from topoform.placement.workload import Candidate, SlicedWorkload
+from topoform.placement.workload import Candidate, DomainIndex, SlicedWorkload
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,16 @@ class Layout:
 
     workload: Workload
     transport: Transport
+    pods: Sequence[RolePods]
+    gpus: GpuChoice
     candidate: Candidate
+
+    def unsuitable_in(self, domains: Collection[str]) -> Mapping[str, tuple[Node, str]]:
+        """The nodes that were set aside, where pods that are kept to these domains could reach them."""
+        if self.workload.fence == "none":
+            return self.gpus.unsuitable
+        wanted, domain_of = set(domains), self.candidate.domain_of
+        return {name: found for name, found in self.gpus.unsuitable.items() if domain_of(found[0]) in wanted}
 
     @property
     def level(self) -> Level:
@@ -37,8 +54,10 @@ class Layouts:
         self.labeling = site.labeling
         self._sliced = _as_slices(workload)
         self._kueue = site.kueue if workload.queue in site.queues else None
-        nodes = self._kueue.nodes if self._kueue else site.free
-        self._hosts = {role.name: role_hosts(workload, role, nodes, site.labeling) for role in workload.roles}
+        self._pool = site.queued if self._kueue else site.free
+        self._hosts = [role_hosts(workload, role, self._pool, site.labeling) for role in workload.roles]
+        for role, hosts in zip(workload.roles, self._hosts, strict=True):
+            check_weights(workload, role, hosts)
         self._made: dict[Level, Layout] = {}
         self.levels = self._levels(site.named_levels)
 
@@ -55,15 +74,34 @@ class Layouts:
 
     def _lay_out(self, level: Level) -> Layout:
         workload, domain_of = self.workload, self.labeling.reader(level.key)
-        labelled = {role: self.labeling.having(nodes, [level.key]) for role, nodes in self._hosts.items()}
-        judged_by = {role: (labelled[role] or nodes).values() for role, nodes in self._hosts.items()}
+        having_level = partial(self.labeling.having, keys=[level.key])
+        labelled = [hosts.narrowed(("labelled", level.key), having_level) for hosts in self._hosts]
+        judged_by = {}
+        for role, hosts, with_label in zip(workload.roles, self._hosts, labelled, strict=True):
+            judged_by[role.name] = with_label if with_label.nodes else hosts
         transport = choose_transport(workload, judged_by, self._is_nvlink(level))
-        flavors = self._kueue.flavors if self._kueue else ()
-        pod_sets = []
+        pods = self._checked_pods(transport, level)
+
+        one_flavor = partial(one_flavor_a_domain, domain=domain_of, flavors=self._kueue.flavors if self._kueue else ())
+        pools = [
+            on_networks(hosts, transport.networks).narrowed(("flavor", level.key), one_flavor) for hosts in labelled
+        ]
+        gpus = choose_gpus(workload, pools, level, domain_of)
+        index = self._pool.remember(
+            ("domains", level.key, *gpus.hosts), lambda: DomainIndex(domain_of, [hosts.nodes for hosts in gpus.hosts])
+        )
+        pod_sets = [_pod_set(workload, *of_role) for of_role in zip(workload.roles, pods, gpus.hosts, strict=True)]
+        return Layout(workload, transport, pods, gpus, Candidate(self._sliced, level, domain_of, pod_sets, index))
+
+    def _checked_pods(self, transport: Transport, level: Level) -> list[RolePods]:
+        workload, found = self.workload, []
+        problems = Problems(version_problems(workload, transport.kind))
         for role in workload.roles:
-            hosts = one_flavor_a_domain(on_networks(labelled[role.name], transport), domain_of, flavors)
-            pod_sets.append(_pod_set(workload, role, transport, hosts))
-        return Layout(workload, transport, Candidate(self._sliced, level, domain_of, pod_sets))
+            pods = role_pods(workload, role, transport, level, workload.set_names[0])
+            problems.found += server_problems(workload, role, pods)
+            found.append(pods)
+        problems.check()
+        return found
 
     def _levels(self, named: frozenset[str]) -> list[Level]:
         placement, labeling = self.workload.config.placement, self.labeling
@@ -72,7 +110,10 @@ class Layouts:
         if not levels:
             raise labeling.no_levels(key)
         if placement.level == "auto" and placement.mode == "native":
-            levels = [_as_the_source_names_it(level, labeling, named) for level in levels]
+            levels = [
+                self._pool.remember(("named", level), partial(_as_the_source_names_it, level, labeling, named))
+                for level in levels
+            ]
         if self._kueue:
             levels = [level for level in levels if level.key in self._kueue.levels]
             if not levels:
@@ -109,13 +150,13 @@ def _as_slices(workload: Workload) -> SlicedWorkload:
     )
 
 
-def _pod_set(workload: Workload, role: RoleSpec, transport: Transport, hosts: Mapping[str, Node]) -> PodSet:
-    request: dict[str, Fraction | int] = {workload.gpu: role.config.gpus}
-    if transport.resource:
-        request[transport.resource] = transport.devices[role.name]
-    request.update(role.requested())
+def _pod_set(workload: Workload, role: RoleSpec, pods: RolePods, hosts: Pool) -> PodSet:
+    spec = pods.serving["spec"]
+    request: dict[str, Fraction | int] = {workload.gpu: role.config.gpus}  # first, and also if a claim gives them
+    request |= pod_spec.requests(spec)
+    request |= pod_spec.occupied(spec)
     groups = role.peak_groups * (workload.config.slices if workload.by_group else 1)
-    return PodSet(role.name, in_thousandths(request), groups * role.config.nodes, hosts, role.config.nodes)
+    return PodSet(role.name, in_thousandths(request), groups * role.config.nodes, hosts.nodes, role.config.nodes)
 
 
 def _as_the_source_names_it(level: Level, labeling: Labeling, named: frozenset[str]) -> Level:

@@ -1,93 +1,110 @@
-"""The pod template of a model server. Any change to it restarts every server of its set."""
+"""The pod templates of a role, before their fence. Any change to one restarts every server of its set."""
 
 import json
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 from topoform.outputs.objects import Object, present
-from topoform.outputs.serving.decide import ServingPlan, SetPlan
+from topoform.outputs.serving.claims import pod_claims
 from topoform.outputs.serving.engines import engine_of
 from topoform.outputs.serving.engines.base import Launch
-from topoform.outputs.serving.workload import RoleSpec
+from topoform.outputs.serving.host_access import add_host_access
+from topoform.outputs.serving.patches import container, patched
+from topoform.outputs.serving.transport import Transport
+from topoform.outputs.serving.workload import RoleSpec, Workload
+from topoform.placement.labeling import Level
 from topoform.placement.taints import Toleration
 
-_CLAIM = "compute-domain"
+PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
 _PROBE_PERIOD = 10
 
 
-def pod_template(entry: ServingPlan, planned: SetPlan, role: RoleSpec, launch: Launch, headless: bool) -> Object:
-    nvlink = entry.layout.transport.kind == "nvlink"
-    own_shm = any(mount["mountPath"] == "/dev/shm" for mount in role.mounts)
-    shm = {"name": "topoform-shm", "emptyDir": {"medium": "Memory", "sizeLimit": entry.workload.config.shared_memory}}
-    container = _container(entry, role, launch, headless)
-    container["volumeMounts"] = [*role.mounts, *([] if own_shm else [{"name": shm["name"], "mountPath": "/dev/shm"}])]
-    spec = {
-        "enableServiceLinks": False,  # a Service named vllm would set VLLM_PORT to a URL
-        "automountServiceAccountToken": False,
-        "nodeSelector": dict(role.selector) | _pin(entry, planned),
-        "affinity": _affinity(entry, planned),
-        "tolerations": tolerations(role.tolerations),
-        "resourceClaims": [{"name": _CLAIM, "resourceClaimTemplateName": channel_name(planned)}] if nvlink else None,
-        "containers": [container],
-        "volumes": [*role.volumes, *([] if own_shm else [shm])],
-    }
-    return {
-        "metadata": {"annotations": {**launch.annotations, **_annotations(entry, role, launch)}},
-        "spec": present(spec),
-    }
+@dataclass(frozen=True)
+class RolePods:
+    ours: Object
+    """The template of a pod that serves, without the user's patches."""
+    serving: Object
+    headless: Object | None
+    """The template of a group's other pods, if they serve no HTTP."""
 
 
-def channel_name(planned: SetPlan) -> str:
-    return f"{planned.name}-channel"
+def role_pods(workload: Workload, role: RoleSpec, transport: Transport, level: Level, set_name: str) -> RolePods:
+    launch = engine_of(workload).launch(workload, role, transport.kind)
+    ours = {
+        "metadata": {"annotations": {**launch.annotations, **_annotations(workload, role, transport, level, launch)}},
+        "spec": _spec(workload, role, transport, launch, pod_claims(workload, role, transport, set_name)),
+    }
+    serving = deepcopy(patched(ours, role.patches))
+    _keep_what_is_needed(serving, ours, workload.config.engine)
+    return RolePods(ours, serving, _headless(serving, workload.config.engine, launch))
 
 
 def tolerations(given: Sequence[Toleration]) -> list[Object]:
     return [toleration.model_dump(by_alias=True, exclude_defaults=True) for toleration in dict.fromkeys(given)]
 
 
-def _container(entry: ServingPlan, role: RoleSpec, launch: Launch, headless: bool) -> Object:
-    workload, transport = entry.workload, entry.layout.transport
-    devices = {workload.gpu: str(role.config.gpus)} | (
-        {transport.resource: str(transport.devices[role.name])} if transport.resource else {}
-    )
-    extended = devices | {
-        name: amount for name, amount in role.requests.items() if "/" in name or name.startswith("hugepages-")
-    }
-    resources = {
-        "requests": {**devices, **role.requests},
-        "limits": {**extended, **role.limits},
-        "claims": [{"name": _CLAIM}] if transport.kind == "nvlink" else None,
-    }
-    container = {
+def _spec(workload: Workload, role: RoleSpec, transport: Transport, launch: Launch, claims: list[Object]) -> Object:
+    volumes, mounts = list(role.volumes), list(role.mounts)
+    if not any(mount["mountPath"] == "/dev/shm" for mount in mounts):
+        memory = {"medium": "Memory", "sizeLimit": workload.config.shared_memory}
+        volumes.append({"name": "topoform-shm", "emptyDir": memory})
+        mounts.append({"name": "topoform-shm", "mountPath": "/dev/shm"})
+    engine = {
         "name": workload.config.engine,
         "image": role.image,
         "command": launch.command,
-        "args": [*launch.args(role), *(launch.worker_args if headless else ())],
-        "env": _env({**launch.env, "HF_TOKEN": _token(entry), **role.env}),
-        "resources": present(resources),
+        "args": launch.args,
+        "env": _env({**launch.env, "HF_TOKEN": _token(workload), **role.env}),
+        "resources": _resources(workload, role, transport, claims),
         "securityContext": None if transport.kind == "tcp" else {"capabilities": {"add": ["IPC_LOCK"]}},
+        **_http(workload, launch),
+        "volumeMounts": mounts,
     }
-    return present(container | ({} if headless else _http(entry)))
+    spec = {
+        "enableServiceLinks": False,  # a Service named vllm would set VLLM_PORT to a URL
+        "automountServiceAccountToken": False,
+        "nodeSelector": dict(role.selector),  # these two hold the fence's place
+        "affinity": {},
+        "tolerations": tolerations(role.tolerations),
+        "resourceClaims": claims,
+        "containers": [present(engine)],
+        "volumes": volumes,
+    }
+    add_host_access(spec, workload, role, transport)
+    return spec
 
 
-def _http(entry: ServingPlan) -> Object:
-    config = entry.workload.config
-    port = engine_of(entry.workload).port
+def _resources(workload: Workload, role: RoleSpec, transport: Transport, claims: Sequence[Object]) -> Object:
+    devices = {} if workload.uses_dra else {workload.gpu: str(role.config.gpus)}
+    if transport.resource:
+        devices[transport.resource] = str(transport.devices[role.name])
+    extended = {name: amount for name, amount in role.requests.items() if "/" in name or name.startswith("hugepages-")}
+    resources = {
+        "requests": {**devices, **role.requests},
+        "limits": {**devices, **extended, **role.limits},
+        "claims": [{"name": claim["name"]} for claim in claims],
+    }
+    return present(resources)
+
+
+def _http(workload: Workload, launch: Launch) -> Object:
     # SGLang's /health may generate a token, so it can be slow under load.
-    probe = {"httpGet": {"path": "/health", "port": port}, "periodSeconds": _PROBE_PERIOD, "timeoutSeconds": 30}
+    request = {"path": "/health", "port": launch.health_port}
+    probe = {"httpGet": request, "periodSeconds": _PROBE_PERIOD, "timeoutSeconds": 30}
     return {
-        "ports": [{"name": "http", "containerPort": port, "protocol": "TCP"}],
-        "startupProbe": probe | {"failureThreshold": -(-config.startup_seconds // _PROBE_PERIOD)},
+        "ports": [{"name": name, "containerPort": port, "protocol": "TCP"} for name, port in launch.ports.items()],
+        "startupProbe": probe | {"failureThreshold": -(-workload.config.startup_seconds // _PROBE_PERIOD)},
         "readinessProbe": probe | {"failureThreshold": 3},
         "livenessProbe": probe | {"failureThreshold": 12},
     }
 
 
-def _token(entry: ServingPlan) -> Object:
-    secret = entry.workload.config.hf_token_secret
-    reference = (
-        {"name": secret.name, "key": secret.key} if secret else {"name": "hf-token", "key": "token", "optional": True}
-    )
+def _token(workload: Workload) -> Object:
+    reference: Object = {"name": "hf-token", "key": "token", "optional": True}
+    if secret := workload.config.hf_token_secret:
+        reference = {"name": secret.name, "key": secret.key}
     return {"valueFrom": {"secretKeyRef": reference}}
 
 
@@ -97,41 +114,49 @@ def _env(variables: Mapping[str, Any]) -> list[Object]:
     ]
 
 
-def _annotations(entry: ServingPlan, role: RoleSpec, launch: Launch) -> dict[str, str]:
-    workload, key, networks = entry.workload, entry.layout.level.key, entry.layout.transport.networks
+def _annotations(workload: Workload, role: RoleSpec, transport: Transport, level: Level, launch: Launch) -> Object:
     # LWS applies a new policy or queue only to objects that it makes later, so the template must change with them.
     how = f"queue {workload.queue}" if workload.queue else workload.config.placement.policy or "ExclusiveSlice"
-    annotations = {"topoform/placement": f"{how} on {key}"}
+    annotations = {"topoform/placement": f"{how} on {level.key}"}
     if workload.queue:
-        annotations["kueue.x-k8s.io/podset-required-topology"] = key
-        if launch.worker_args:  # without a shared name, Kueue places the leader apart from its workers
+        annotations["kueue.x-k8s.io/podset-required-topology"] = level.key
+        if launch.headless_args:  # without a shared name, Kueue places the leader apart from its workers
             annotations["kueue.x-k8s.io/podset-group-name"] = role.name
-    if networks:
-        interfaces = [("eth0", "default"), *((f"eth{number}", network) for number, network in enumerate(networks, 2))]
+    if transport.networks:
+        interfaces = [{"interfaceName": "eth0", "network": "default"}]
+        for number, network in enumerate(transport.networks, 2):
+            interfaces.append({"interfaceName": f"eth{number}", "network": network})
         annotations["networking.gke.io/default-interface"] = "eth0"
-        annotations["networking.gke.io/interfaces"] = json.dumps(
-            [{"interfaceName": name, "network": network} for name, network in interfaces]
-        )
+        annotations["networking.gke.io/interfaces"] = json.dumps(interfaces)
     return annotations
 
 
-def _pin(entry: ServingPlan, planned: SetPlan) -> dict[str, str]:
-    if entry.workload.fence == "label":
-        return {planned.label: "true"}
-    if entry.workload.fence == "none" or (planned.domains and not entry.workload.set_per_slice):
-        return {}
-    # In a shortfall with no domain left, the pods wait for a label that no Node has.
-    return {entry.layout.level.key: planned.domains[0]} if planned.domains else {planned.label: "true"}
+def _keep_what_is_needed(template: Object, ours: Object, name: str) -> None:
+    """A patch replaces these lists whole, but whoever adds a claim or a capability does not mean to lose ours."""
+    engine, original = container(template, name), container(ours, name)
+    for path in (("resources", "claims"), ("securityContext", "capabilities", "add")):
+        given: Any = engine
+        needed: Any = original
+        for part in path:
+            given, needed = given.get(part) or {}, needed.get(part) or {}
+        if given:
+            given += [item for item in needed if item not in given]
+    if template.get("spec", {}).get("hostNetwork"):  # the pods of a group find their leader by its name
+        template["spec"].setdefault("dnsPolicy", "ClusterFirstWithHostNet")
 
 
-def _affinity(entry: ServingPlan, planned: SetPlan) -> Object | None:
-    if entry.workload.fence == "label":  # the label is only on nodes that the proof counted
+def _headless(serving: Object, name: str, launch: Launch) -> Object | None:
+    if not launch.headless_args:
         return None
-    inline = entry.workload.fence == "inline" and planned.domains and not entry.workload.set_per_slice
-    fence = [{"key": entry.layout.level.key, "operator": "In", "values": planned.domains}] if inline else []
-    # Terms are alternatives, and a node is ours to use if it fails any one key of the selector.
-    terms = [
-        [*fence, {"key": key, "operator": "NotIn", "values": [value]}] for key, value in sorted(entry.avoid.items())
-    ] or [fence]
-    required = {"nodeSelectorTerms": [{"matchExpressions": term} for term in terms]}
-    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}} if terms[0] else None
+    template = deepcopy(serving)
+    engine = container(template, name)
+    engine["args"] = launch.headless_args
+    for probe in PROBES:
+        if "exec" not in engine.get(probe, {}):
+            engine.pop(probe, None)
+    # On the host's network, the ports are what keeps a second engine off the node.
+    if not template.get("spec", {}).get("hostNetwork"):
+        engine["ports"] = [port for port in engine.get("ports", ()) if port.get("hostPort")]
+        if not engine["ports"]:
+            del engine["ports"]
+    return template

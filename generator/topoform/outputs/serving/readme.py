@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from topoform.formats.templates import render
+from topoform.model.finding import count
 from topoform.outputs.base import Chapter
 from topoform.outputs.plan import Plan
 from topoform.outputs.serving.decide import ServingPlan
-from topoform.outputs.serving.report import transfer_estimate
+from topoform.outputs.serving.layout import Layout
 from topoform.outputs.serving.router import address
 
 _MAX_DOMAINS = 100
+_RATES = {"nvlink": 900.0, "tcp": None}  # GB/s one way for a GPU, with NVLink 5
+_NIC_RATE = 50.0  # NDR, 400G RoCE or EFA
+_PROMPT_TOKENS = 8192
 
 
 def readme(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[Chapter]:
@@ -33,11 +37,25 @@ def _chapter(entry: ServingPlan) -> str:
         "readme.md.j2",
         name=workload.name,
         config=workload.config,
-        address=address(workload),
+        address=address(workload) if workload.config.router.enabled else None,
         level=entry.layout.level,
         transport=entry.layout.transport.kind,
         rows=rows,
         not_listed=len(reservations) - len(rows),
         spare=sum(reservation.holds for _, reservation in reservations) - workload.config.slices,
-        estimate=transfer_estimate(entry.layout),
+        estimate=_transfer_estimate(entry.layout),
+    )
+
+
+def _transfer_estimate(layout: Layout) -> str | None:
+    config = layout.workload.config
+    rate = config.link_gigabytes_per_second or _RATES.get(layout.transport.kind, _NIC_RATE)
+    if not config.kv_bytes_per_token or not rate:
+        return None
+    links = min(role.tensor_parallel for role in layout.workload.roles)
+    size = _PROMPT_TOKENS * config.kv_bytes_per_token
+    return (
+        f"the KV cache of {_PROMPT_TOKENS:,} tokens is {size / 1e9:.2f} GB, "
+        f"which takes at least {size / links / rate / 1e6:.1f} ms "
+        f"over {count(links, 'link')} of {rate:g} GB/s"
     )

@@ -1,21 +1,19 @@
 """What a change does to the model servers."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 from msgspec import Struct
 
-from topoform.formats.yaml_reader import read_yaml
 from topoform.model.codes import Code
-from topoform.model.errors import InputError
 from topoform.model.finding import count
 from topoform.model.hostlist import brief
 from topoform.outputs.change import Change, Effect, Risk
 from topoform.outputs.plan import Plan
 from topoform.outputs.serving.decide import ServingPlan
-from topoform.outputs.serving.files import SET_FILE
+from topoform.outputs.serving.revisions import Revision, changed_sets
 
 _START_AGAIN = "after the sync, delete all pods of a slice that runs there, or it will be split or stuck"
+_REFUSED = "old and new servers refuse each other's KV transfers; roll it out as a new entry"
 _LOST_ROOM = (Code.SHORTFALL, Code.ABSENT_CAPACITY, Code.DOMAIN_GONE)
 
 
@@ -64,12 +62,30 @@ def review(change: Change[Summaries]) -> Iterator[Risk | Effect]:
     for finding in change.new.findings:
         if finding.code in _LOST_ROOM and finding not in change.old.findings:
             yield Risk("slice-loses-domain", finding.message)
-    restarts = list(_restarted_sets(change))
-    for name in restarts:
-        yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
+    restarted, moved = [], {}
+    for name, was, now in changed_sets(change):
+        yield from _set_risks(name, was, now)
+        if was.namespace != now.namespace:
+            moved[name] = now.namespace
+        elif was.templates != now.templates:
+            restarted.append(name)
     for name in sorted(old.keys() | new.keys()):
-        if action := _effect(old.get(name), new.get(name), bool(change.touched(f"serving/{name}")), restarts):
+        namespaces = [moved[set_name] for set_name in new[name].sets if set_name in moved] if name in new else []
+        if namespaces:
+            yield Effect(f"Serving {name}", f"stops, and starts anew in the namespace {namespaces[0]}")
+        elif action := _effect(old.get(name), new.get(name), bool(change.touched(f"serving/{name}")), restarted):
             yield Effect(f"Serving {name}", action)
+
+
+def _set_risks(name: str, was: Revision, now: Revision) -> Iterator[Risk]:
+    if was.namespace != now.namespace:
+        message = f"the set {name} is deleted from the namespace {was.namespace}, and its model servers stop"
+        yield Risk("set-removed", f"{message}; a new set starts in {now.namespace}")
+    elif was.templates != now.templates:
+        yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
+        if differences := was.differences(now):
+            message = f"{name} changes {' and '.join(differences)}, so until all have restarted, {_REFUSED}"
+            yield Risk("revisions-clash", message)
 
 
 def _entry_risks(
@@ -91,27 +107,6 @@ def _entry_risks(
     newly_left = set(after.left_to_others) - set(before.left_to_others) if after else set()
     if newly_left and (nodes := newly_left & change.old.kubernetes_names):
         yield Risk("slice-loses-domain", f"{name} leaves {brief(nodes)} to other entries; {_START_AGAIN}")
-
-
-def _restarted_sets(change: Change[Summaries]) -> Iterator[str]:
-    """The sets whose revision changes. LWS hashes each role's name and leaderWorkerTemplate, and nothing else."""
-    for path in change.touched("serving"):
-        if path.endswith(SET_FILE):
-            before, after = _templates(change.old.read(path)), _templates(change.new.read(path))
-            yield from (name for name in after if name in before and before[name] != after[name])
-
-
-def _templates(data: bytes | None) -> dict[str, Any]:
-    found = {}
-    try:
-        for document in read_yaml((data or b"").decode(errors="replace"), ""):
-            metadata, roles = document.value["metadata"], document.value["spec"]["roles"]
-            templates = {role["name"]: role["spec"]["leaderWorkerTemplate"] for role in roles}
-            name = metadata["name"]
-            found[name] = metadata.get("namespace"), templates
-    except (InputError, KeyError, TypeError):  # someone edited it by hand
-        return {}
-    return found
 
 
 def _effect(before: EntrySummary | None, after: EntrySummary | None, touched: bool, restarts: Collection[str]) -> str:

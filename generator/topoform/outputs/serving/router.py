@@ -3,42 +3,39 @@
 from collections.abc import Iterator
 
 from topoform.outputs.objects import Object, manifest
-from topoform.outputs.serving.decide import ServingPlan
 from topoform.outputs.serving.engines import engine_of
+from topoform.outputs.serving.patches import patched
 from topoform.outputs.serving.pod import tolerations
 from topoform.outputs.serving.workload import Workload
 
+CONTAINER = "router"
 _PORT, _METRICS_PORT, _SERVICE_PORT = 30000, 29000, 8000
 _RBAC = "rbac.authorization.k8s.io"
 
 
-def routers(entry: ServingPlan) -> Iterator[Object]:
-    slices = [(planned.name, index) for planned in entry.sets for index in range(planned.slices)]
-    for number, (set_name, index) in enumerate(slices):
-        # No disaggregatedset.x-k8s.io label here: the injected affinity would count the router as part of a slice.
-        labels = _labels(entry.workload) | {"topoform/slice": str(number)}
-        template = {"metadata": {"labels": labels}, "spec": _pod(entry.workload, set_name, index)}
+def routers(workload: Workload) -> Iterator[Object]:
+    for number in range(workload.config.slices):
+        ours = our_template(workload, number)
+        labels = ours["metadata"]["labels"]
         spec = {
-            "replicas": entry.workload.config.router.replicas,
+            "replicas": workload.config.router.replicas,
             "selector": {"matchLabels": labels},
-            "template": template,
+            "template": patched(ours, workload.router_patches),
         }
-        yield manifest(
-            "apps/v1",
-            "Deployment",
-            f"{_name(entry.workload)}-{number}",
-            entry.workload.config.namespace,
-            labels=labels,
-            spec=spec,
-        )
+        name = f"{_name(workload)}-{number}"
+        yield manifest("apps/v1", "Deployment", name, workload.config.namespace, labels=labels, spec=spec)
 
 
 def service(workload: Workload) -> Object:
     spec = {
-        "selector": _labels(workload),
+        "selector": service_selector(workload),
         "ports": [{"name": "http", "port": _SERVICE_PORT, "targetPort": "http", "protocol": "TCP"}],
     }
     return manifest("v1", "Service", workload.name, workload.config.namespace, spec=spec)
+
+
+def service_selector(workload: Workload) -> dict[str, str]:
+    return {"app.kubernetes.io/name": _name(workload), "app.kubernetes.io/component": "router"}
 
 
 def address(workload: Workload) -> str:
@@ -46,66 +43,43 @@ def address(workload: Workload) -> str:
 
 
 def rbac(workload: Workload) -> Iterator[Object]:
+    """A service account that a podTemplate names is the user's to create, and gets the Role in place of ours."""
     name, namespace = _name(workload), workload.config.namespace
-    yield manifest("v1", "ServiceAccount", name, namespace)
-    yield manifest(
-        f"{_RBAC}/v1",
-        "Role",
-        name,
-        namespace,
-        rules=[{"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch"]}],
-    )
+    spec = patched(our_template(workload, 0), workload.router_patches)["spec"]
+    account = spec.get("serviceAccountName") or "default"
+    if account == name:
+        yield manifest("v1", "ServiceAccount", name, namespace)
+    rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch"]}]
+    yield manifest(f"{_RBAC}/v1", "Role", name, namespace, rules=rules)
     yield manifest(
         f"{_RBAC}/v1",
         "RoleBinding",
         name,
         namespace,
         roleRef={"apiGroup": _RBAC, "kind": "Role", "name": name},
-        subjects=[{"kind": "ServiceAccount", "name": name, "namespace": namespace}],
+        subjects=[{"kind": "ServiceAccount", "name": account, "namespace": namespace}],
     )
 
 
-def _name(workload: Workload) -> str:
-    return f"{workload.name}-router"
+def router_image(workload: Workload) -> str:
+    return workload.config.router.image or engine_of(workload).router.image
 
 
-def _labels(workload: Workload) -> dict[str, str]:
-    return {"app.kubernetes.io/name": _name(workload), "app.kubernetes.io/component": "router"}
+def gets_load_figures(workload: Workload) -> bool:
+    """Whether `power_of_two` has anything to go by. Another router than ours may know where to ask."""
+    router = engine_of(workload).router
+    return router_image(workload) != router.image or workload.release < router.reads_load_before
 
 
-def _pod(workload: Workload, set_name: str, index: int) -> Object:
-    config = workload.config
-    engine = engine_of(workload)
-    args = [
-        engine.router.mode_flag,
-        "--host",
-        "0.0.0.0",
-        "--port",
-        str(_PORT),
-        "--prometheus-host",
-        "0.0.0.0",
-        "--prometheus-port",
-        str(_METRICS_PORT),
-    ]
-    args += ["--policy", config.router.policy, "--service-discovery", "--service-discovery-namespace", config.namespace]
-    args += ["--service-discovery-port", str(engine.port)]
-    for role in workload.roles:
-        # One item for each pair: the routers read `a=b,c=d` as a single pair.
-        pairs = {"name": set_name, "slice": index, "role": role.name}
-        args += [
-            f"--{role.name}-selector",
-            *(f"disaggregatedset.x-k8s.io/{key}={value}" for key, value in pairs.items()),
-        ]
-        args.append("leaderworkerset.sigs.k8s.io/worker-index=0")
+def our_template(workload: Workload, number: int) -> Object:
+    """Of the router of one slice, before the user's patch."""
+    ports = {"http": _PORT, "metrics": _METRICS_PORT}
     container = {
-        "name": "router",
-        "image": config.router.image or engine.router.image,
-        "command": list(engine.router.command),
-        "args": [*args, *config.router.args],
-        "ports": [
-            {"name": name, "containerPort": port, "protocol": "TCP"}
-            for name, port in (("http", _PORT), ("metrics", _METRICS_PORT))
-        ],
+        "name": CONTAINER,
+        "image": router_image(workload),
+        "command": list(engine_of(workload).router.command),
+        "args": [*_args(workload), *_selectors(workload, number), *workload.config.router.args],
+        "ports": [{"name": name, "containerPort": port, "protocol": "TCP"} for name, port in ports.items()],
         # Unlike /health, this fails while the slice has no workers, so the Service passes over it.
         "readinessProbe": {"httpGet": {"path": "/readiness", "port": _PORT}, "periodSeconds": 5},
         "livenessProbe": {
@@ -115,9 +89,43 @@ def _pod(workload: Workload, set_name: str, index: int) -> Object:
         },
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
     }
-    return {
+    spec = {
         "serviceAccountName": _name(workload),
         "enableServiceLinks": False,
         "tolerations": tolerations([toleration for role in workload.roles for toleration in role.tolerations]),
         "containers": [container],
     }
+    # No disaggregatedset.x-k8s.io label here: the injected affinity would count the router as part of a slice.
+    return {"metadata": {"labels": service_selector(workload) | {"topoform/slice": str(number)}}, "spec": spec}
+
+
+def _name(workload: Workload) -> str:
+    return f"{workload.name}-router"
+
+
+def _args(workload: Workload) -> list[str]:
+    host, policy = workload.any_address, workload.config.router.policy
+    if policy == "power_of_two" and not gets_load_figures(workload):
+        policy = "cache_aware"
+    return [
+        engine_of(workload).router.mode_flag,
+        *("--host", f"[{host}]" if ":" in host else host),  # SGLang's router joins it to the port as it is
+        *("--port", str(_PORT)),
+        *("--prometheus-host", host),
+        *("--prometheus-port", str(_METRICS_PORT)),
+        *("--policy", policy),
+        "--service-discovery",
+        *("--service-discovery-namespace", workload.config.namespace),
+        *("--service-discovery-port", str(workload.roles[0].port)),
+    ]
+
+
+def _selectors(workload: Workload, number: int) -> Iterator[str]:
+    """One item for each pair: the routers read `a=b,c=d` as a single pair."""
+    set_name, index = (workload.set_names[number], 0) if workload.set_per_slice else (workload.name, number)
+    for role in workload.roles:
+        yield f"--{role.name}-selector"
+        for key, value in (("name", set_name), ("slice", index), ("role", role.name)):
+            yield f"disaggregatedset.x-k8s.io/{key}={value}"
+        if not role.every_pod_serves:
+            yield "leaderworkerset.sigs.k8s.io/worker-index=0"

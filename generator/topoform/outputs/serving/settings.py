@@ -21,6 +21,7 @@ from topoform.formats.settings import (
     Whole,
 )
 from topoform.outputs.section import Section
+from topoform.placement.node_affinity import selected_labels
 from topoform.placement.taints import Toleration
 
 
@@ -63,6 +64,10 @@ def _with_keys(*keys: str) -> AfterValidator:
 
 Amount = Annotated[Any, AfterValidator(_amount), WithJsonSchema({"type": ["integer", "string"]})]
 Image = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_./:@-]*$")]
+Port = Annotated[Whole, Field(ge=1, le=65_000)]
+PodTemplate = Annotated[
+    dict[str, Any], Field(description="A pod's metadata and spec, merged over ours as `kubectl patch` would.")
+]
 Env = Annotated[
     dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]*$")], Annotated[Any, AfterValidator(_env_value)]],
     BeforeValidator(_env_as_mapping),
@@ -86,6 +91,7 @@ class Overrides(Settings):
     volume_mounts: tuple[Annotated[dict[str, Any], _with_keys("name", "mountPath")], ...] = ()
     node_selector: Selector = {}
     tolerations: tuple[Toleration, ...] = ()
+    pod_template: PodTemplate = {}
 
 
 class Role(Overrides):
@@ -95,9 +101,13 @@ class Role(Overrides):
     tensor_parallel: Count | None = Field(None, description="Default: all of a group's GPUs that are left.")
     pipeline_parallel: Count = 1
     data_parallel: Count = 1
+    data_parallel_balancing: Literal["internal", "hybrid", "multi-port"] = Field(
+        "internal", description="vLLM only. With hybrid every pod serves; with multi-port every rank does."
+    )
     attention_data_parallel: Count = Field(1, description="SGLang only. It divides tensorParallel.")
     expert_parallel: bool = False
-    rdma_devices: Count | None = Field(None, description="Of rdmaResource, a pod. Default: its share of the node's.")
+    rdma_devices: Count | None = Field(None, description="NICs in a pod. Default: its share of the node's.")
+    port: Port | None = Field(None, description="Of the engine's HTTP server.")
 
 
 class Placement(Settings):
@@ -119,10 +129,12 @@ class Rollout(Settings):
 
 
 class Router(Settings):
+    enabled: bool = Field(True, description="False leaves routing to you: no router, Service or RBAC is rendered.")
     image: Image | None = None
     replicas: Count = 1
     policy: Literal["cache_aware", "power_of_two", "random", "round_robin"] = "cache_aware"
     args: tuple[Text, ...] = ()
+    pod_template: PodTemplate = {}
 
 
 class SecretKey(Settings):
@@ -142,9 +154,19 @@ class Serving(Overrides, Section):
     placement: Placement = Field(default_factory=Placement)
     rollout: Rollout = Field(default_factory=Rollout)
     router: Router = Field(default_factory=Router)
-    transport: Literal["auto", "rdma", "infiniband", "roce", "efa", "gke", "nvlink", "tcp", "tcp-fallback"] = "auto"
+    transport: Literal[
+        "auto", "rdma", "infiniband", "roce", "host-rdma", "efa", "gke", "nvlink", "tcp", "tcp-fallback"
+    ] = "auto"
     rdma_resource: LabelKey | None = Field(None, description="Such as rdma/ib. Default: what the nodes offer.")
     networks: tuple[ObjectName, ...] = Field((), description="GKE's RDMA networks. Default: what the nodes offer.")
+    rdma_device_class: ObjectName | None = Field(None, description="The DRA DeviceClass of the NICs.")
+    gib: bool | None = Field(
+        None, description="Use Google's NCCL plugin. Default: on GKE, for groups of several nodes."
+    )
+    gpus_from: Literal["device-plugin", "dra"] = "device-plugin"
+    weights: Quantity | None = Field(None, description="The size of the model's files, to check against GPU memory.")
+    ip_family: Literal["IPv4", "IPv6"] = Field("IPv4", description="Of the pods' first address.")
+    bootstrap_port: Port | None = Field(None, description="SGLang only. Where prefill meets decode.")
     hf_token_secret: SecretKey | None = Field(None, description="Default: key token of Secret hf-token, if it exists.")
     shared_memory: Quantity = Field("16Gi", description="The size of /dev/shm.")
     startup_seconds: Count = Field(1800, description="How long a model may take to load.")
@@ -166,4 +188,7 @@ class Serving(Overrides, Section):
 
     def label_keys(self) -> Iterable[str]:
         level = [] if self.placement.level == "auto" else [self.placement.level]
-        return [*self.node_selector, *self.prefill.node_selector, *self.decode.node_selector, *level]
+        keys = []
+        for part in (self, self.prefill, self.decode):
+            keys += [*part.node_selector, *selected_labels(part.pod_template)]
+        return [*keys, *level]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from topoform.model.codes import Code
 from topoform.model.finding import Finding
-from topoform.model.node import Node
 from topoform.outputs.kueue.decide import KueuePlan
 from topoform.outputs.kueue.settings import Kueue
 from topoform.outputs.plan import Plan
+from topoform.outputs.serving.pool import Pool
 from topoform.outputs.slinky.settings import Slinky
 from topoform.outputs.slinky.workers import free_nodes
 from topoform.placement.labeling import Labeling
@@ -19,7 +19,7 @@ NO_NODE_HINT = "check its nodeSelector, and Slinky's and Kueue's"
 @dataclass(frozen=True)
 class Site:
     labeling: Labeling
-    free: Mapping[str, Node]
+    free: Pool
     """The Nodes that Slinky does not have."""
     avoid: Mapping[str, str]
     """The selector of those that it has."""
@@ -29,19 +29,23 @@ class Site:
     """The names of the cluster's own queues."""
     has_teams: bool
     kueue: KueuePlan | None
+    queued: Pool
+    """The Nodes that Kueue can use."""
 
 
 def read_site(plan: Plan) -> Site:
     slinky, kueue = plan.section(Slinky), plan.section(Kueue)
+    decided = plan.decision(KueuePlan)
     return Site(
         labeling=plan.labeling,
-        free=free_nodes(plan),
+        free=Pool(free_nodes(plan)),
         avoid=slinky.node_selector if slinky else {},
         node_selector=plan.cluster.node_selector,
         named_levels=plan.cluster.named_levels,
         queues=kueue.queues if kueue else (),
         has_teams=bool(kueue and kueue.teams),
-        kueue=plan.decision(KueuePlan),
+        kueue=decided,
+        queued=Pool(decided.nodes if decided else {}),
     )
 
 

@@ -32,9 +32,7 @@ spec:
       - name: router
         image: vllm/vllm-router:v0.1.17
         command:
-        - python3
-        - "-m"
-        - vllm_router.launch_router
+        - vllm-router
         args:
         - --vllm-pd-disaggregation
         - --host
@@ -119,9 +117,7 @@ spec:
       - name: router
         image: vllm/vllm-router:v0.1.17
         command:
-        - python3
-        - "-m"
-        - vllm_router.launch_router
+        - vllm-router
         args:
         - --vllm-pd-disaggregation
         - --host

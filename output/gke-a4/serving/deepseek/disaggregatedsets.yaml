@@ -43,6 +43,10 @@ spec:
             - name: sglang
               image: lmsysorg/sglang:v1.0.1
               command:
+              - bash
+              - "-c"
+              - "export LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/gib/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}; source /usr/local/gib/scripts/set_nccl_env.sh; exec \"$@\""
+              - gib
               - python3
               - "-m"
               - sglang.launch_server
@@ -110,11 +114,23 @@ spec:
               volumeMounts:
               - name: topoform-shm
                 mountPath: /dev/shm
+              - name: topoform-nvidia
+                mountPath: /usr/local/nvidia
+                readOnly: true
+              - name: topoform-gib
+                mountPath: /usr/local/gib
+                readOnly: true
             volumes:
             - name: topoform-shm
               emptyDir:
                 medium: Memory
                 sizeLimit: "16Gi"
+            - name: topoform-nvidia
+              hostPath:
+                path: /home/kubernetes/bin/nvidia
+            - name: topoform-gib
+              hostPath:
+                path: /home/kubernetes/bin/gib
   - name: decode
     metadata:
       labels:
@@ -150,6 +166,10 @@ spec:
             - name: sglang
               image: lmsysorg/sglang:v1.0.1
               command:
+              - bash
+              - "-c"
+              - "export LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/gib/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}; source /usr/local/gib/scripts/set_nccl_env.sh; exec \"$@\""
+              - gib
               - python3
               - "-m"
               - sglang.launch_server
@@ -225,11 +245,23 @@ spec:
               volumeMounts:
               - name: topoform-shm
                 mountPath: /dev/shm
+              - name: topoform-nvidia
+                mountPath: /usr/local/nvidia
+                readOnly: true
+              - name: topoform-gib
+                mountPath: /usr/local/gib
+                readOnly: true
             volumes:
             - name: topoform-shm
               emptyDir:
                 medium: Memory
                 sizeLimit: "16Gi"
+            - name: topoform-nvidia
+              hostPath:
+                path: /home/kubernetes/bin/nvidia
+            - name: topoform-gib
+              hostPath:
+                path: /home/kubernetes/bin/gib
 ---
 apiVersion: disaggregatedset.x-k8s.io/v1
 kind: DisaggregatedSet
@@ -275,6 +307,10 @@ spec:
             - name: sglang
               image: lmsysorg/sglang:v1.0.1
               command:
+              - bash
+              - "-c"
+              - "export LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/gib/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}; source /usr/local/gib/scripts/set_nccl_env.sh; exec \"$@\""
+              - gib
               - python3
               - "-m"
               - sglang.launch_server
@@ -342,11 +378,23 @@ spec:
               volumeMounts:
               - name: topoform-shm
                 mountPath: /dev/shm
+              - name: topoform-nvidia
+                mountPath: /usr/local/nvidia
+                readOnly: true
+              - name: topoform-gib
+                mountPath: /usr/local/gib
+                readOnly: true
             volumes:
             - name: topoform-shm
               emptyDir:
                 medium: Memory
                 sizeLimit: "16Gi"
+            - name: topoform-nvidia
+              hostPath:
+                path: /home/kubernetes/bin/nvidia
+            - name: topoform-gib
+              hostPath:
+                path: /home/kubernetes/bin/gib
   - name: decode
     metadata:
       labels:
@@ -382,6 +430,10 @@ spec:
             - name: sglang
               image: lmsysorg/sglang:v1.0.1
               command:
+              - bash
+              - "-c"
+              - "export LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/gib/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}; source /usr/local/gib/scripts/set_nccl_env.sh; exec \"$@\""
+              - gib
               - python3
               - "-m"
               - sglang.launch_server
@@ -457,8 +509,20 @@ spec:
               volumeMounts:
               - name: topoform-shm
                 mountPath: /dev/shm
+              - name: topoform-nvidia
+                mountPath: /usr/local/nvidia
+                readOnly: true
+              - name: topoform-gib
+                mountPath: /usr/local/gib
+                readOnly: true
             volumes:
             - name: topoform-shm
               emptyDir:
                 medium: Memory
                 sizeLimit: "16Gi"
+            - name: topoform-nvidia
+              hostPath:
+                path: /home/kubernetes/bin/nvidia
+            - name: topoform-gib
+              hostPath:
+                path: /home/kubernetes/bin/gib

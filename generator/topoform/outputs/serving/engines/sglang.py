@@ -1,14 +1,30 @@
 """SGLang, which moves the KV cache with Mooncake or NIXL. Version 1.0 respelled some flags."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from topoform.model.codes import Code
 from topoform.model.errors import Problem
 from topoform.model.finding import Finding
-from topoform.outputs.serving.engines.base import GROUP_FLAGS, POD_IP, Engine, Flags, Launch, Router, above_one
+from topoform.outputs.serving.engines.base import (
+    GROUP_FLAGS,
+    POD_IP,
+    Engine,
+    Flags,
+    Launch,
+    Router,
+    above_one,
+    arguments,
+)
 from topoform.outputs.serving.workload import RoleSpec, Workload
 
-_BOOTSTRAP_PORT = 8998
+_BACKEND = "--disaggregation-transfer-backend"
+_REMOVED_IN_1_0 = {
+    "--disable-cuda-graph": "use --disable-prefill-cuda-graph and --disable-decode-cuda-graph",
+    "--cuda-graph-max-bs": "use --cuda-graph-max-bs-decode",
+    "--cuda-graph-bs": "use --cuda-graph-bs-decode",
+    "--disable-piecewise-cuda-graph": "use --disable-prefill-cuda-graph",
+    "--prefill-round-robin-balance": "remove it",
+}
 _TRANSPORT_ENV = {
     "efa": {"SGLANG_DISAGGREGATION_NIXL_BACKEND": "LIBFABRIC"},
     "nvlink": {
@@ -21,13 +37,14 @@ _TRANSPORT_ENV = {
 
 
 def _launch(workload: Workload, role: RoleSpec, transport: str) -> Launch:
-    config, prefill, modern = role.config, role.name == "prefill", workload.major >= 1
+    config, prefill, modern = role.config, role.name == "prefill", workload.release >= (1, 0)
+    bootstrap_port = workload.config.bootstrap_port or ENGINE.bootstrap_port
     attention = above_one(config.attention_data_parallel)
     backends = {"efa": "nixl", "tcp": "mooncake_tcp" if modern else "nixl"}
     flags: Flags = {
         "--model-path": workload.config.model,
-        "--host": "0.0.0.0",
-        "--port": ENGINE.port,
+        "--host": workload.any_address,
+        "--port": role.port,
         "--tp-size": role.tensor_parallel,
         "--pp-size": above_one(config.pipeline_parallel),
         "--dp-size": above_one(config.data_parallel) or (None if modern else attention),
@@ -35,14 +52,19 @@ def _launch(workload: Workload, role: RoleSpec, transport: str) -> Launch:
         "--enable-dp-attention": bool(attention and not modern),
         "--ep-size": role.tensor_parallel if config.expert_parallel else None,
         "--disaggregation-mode": role.name,
-        "--disaggregation-transfer-backend": backends.get(transport, "mooncake"),
-        "--disaggregation-bootstrap-port": _BOOTSTRAP_PORT if prefill else None,
+        _BACKEND: backends.get(transport, "mooncake"),
+        "--disaggregation-bootstrap-port": bootstrap_port if prefill else None,
     }
     if config.nodes > 1:
         flags |= GROUP_FLAGS | {"--dist-init-addr": "$(LWS_LEADER_ADDRESS):20000"}
-    env = {ENGINE.address_variable: POD_IP, **_TRANSPORT_ENV.get(transport, {})}
-    annotations = {"sglang.ai/bootstrap-port": str(_BOOTSTRAP_PORT)} if prefill else {}
-    return Launch(["python3", "-m", "sglang.launch_server"], [], flags, env, annotations)
+    return Launch(
+        command=["python3", "-m", "sglang.launch_server"],
+        args=arguments(flags, role.args),
+        env={ENGINE.address_variable: POD_IP, **_TRANSPORT_ENV.get(transport, {})},
+        ports={"http": role.port},
+        health_port=role.port,
+        annotations={"sglang.ai/bootstrap-port": str(bootstrap_port)} if prefill else {},
+    )
 
 
 def _role_problems(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
@@ -52,15 +74,28 @@ def _role_problems(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
     elif role.tensor_parallel % config.attention_data_parallel:
         message = f"attentionDataParallel does not divide the tensor parallel size {role.tensor_parallel}"
         yield Problem(message, "choose a divisor", key)
-    if workload.major >= 1 and role.flag("--disable-cuda-graph") is not None:
-        hint = "remove it, or set an older `version`"
-        yield Problem("SGLang 1.0 removed --disable-cuda-graph", hint, workload.args_key(role))
+    if role.every_pod_serves:
+        yield Problem(
+            "dataParallelBalancing is vLLM's", "in SGLang only leaders serve", (*key, "dataParallelBalancing")
+        )
+    for flag, instead in _REMOVED_IN_1_0.items():
+        if workload.release >= (1, 0) and role.flag(flag) is not None:
+            hint = f"{instead}, or set an older `version`"
+            yield Problem(f"SGLang 1.0 removed {flag}", hint, workload.flag_key(role, flag))
 
 
 def _transfer_problems(workload: Workload) -> Iterator[Problem]:
     if workload.config.decode.pipeline_parallel not in (1, workload.config.prefill.pipeline_parallel):
         key = workload.key("decode", "pipelineParallel")
         yield Problem("SGLang needs decode's pipelineParallel to be 1 or prefill's", "change one", key)
+
+
+def _must_agree(workload: Workload, role: RoleSpec) -> Mapping[str, object]:
+    return {
+        "--page-size": role.flag("--page-size"),
+        "--kv-cache-dtype": role.flag("--kv-cache-dtype") or "auto",
+        _BACKEND: role.flag(_BACKEND) or "the transport's",
+    }
 
 
 def _findings(workload: Workload) -> Iterator[Finding]:
@@ -74,15 +109,22 @@ ENGINE: Engine = Engine(
     default_version="1.0.1",
     repository="lmsysorg/sglang",
     port=30000,
+    bootstrap_port=8998,
     router=Router(
         image="lmsysorg/sgl-model-gateway:v0.3.2",
         command=("python3", "-m", "sglang_router.launch_router"),
         mode_flag="--pd-disaggregation",
+        reads_load_before=(1, 0),
+        reaches_ipv6_pods=False,  # it leaves the brackets out of their URLs
     ),
     address_variable="SGLANG_HOST_IP",
-    same_on_both_roles=("--page-size", "--kv-cache-dtype", "--disaggregation-transfer-backend"),
+    model_flag="--model-path",
+    memory_fraction_flags=("--mem-fraction-static",),
+    default_memory_fraction=1.0,  # it works one out at start-up
+    gpus_a_copy=lambda role: role.tensor_parallel * role.config.pipeline_parallel,
     launch=_launch,
     role_problems=_role_problems,
     transfer_problems=_transfer_problems,
+    must_agree=_must_agree,
     findings=_findings,
 )

@@ -1,40 +1,21 @@
-"""Puts an allocation into words: what does not fit, and what room is left."""
+"""Puts a shortfall into words: what is needed, what exists, and what would fit."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 
-from topoform.model.codes import Code
 from topoform.model.errors import InputError, Problem
-from topoform.model.finding import Finding, about, count
+from topoform.model.finding import count
 from topoform.model.hostlist import brief
 from topoform.model.quantity import format_quantity
 from topoform.outputs.serving.layout import Layout, Layouts
+from topoform.placement.capacity import PODS, is_resource
 from topoform.placement.pods import MILLI
 from topoform.placement.reserve import Allocation
 from topoform.placement.workload import Candidate
 
 _LISTED = 8
-_NVLINK_RATE, _NIC_RATE = 900.0, 50.0  # GB/s one way for a GPU: NVLink 5, and NDR, 400G RoCE or EFA
-_PROMPT_TOKENS = 8192
-
-
-def transfer_estimate(layout: Layout) -> str | None:
-    config = layout.workload.config
-    rate = config.link_gigabytes_per_second or {"nvlink": _NVLINK_RATE, "tcp": None}.get(
-        layout.transport.kind, _NIC_RATE
-    )
-    if not config.kv_bytes_per_token or not rate:
-        return None
-    links, size = (
-        min(role.tensor_parallel for role in layout.workload.roles),
-        _PROMPT_TOKENS * config.kv_bytes_per_token,
-    )
-    return (
-        f"the KV cache of {_PROMPT_TOKENS:,} tokens is {size / 1e9:.2f} GB, "
-        f"which takes at least {size / links / rate / 1e6:.1f} ms "
-        f"over {count(links, 'link')} of {rate:g} GB/s"
-    )
 
 
 def shortfall(layouts: Layouts, allocation: Allocation) -> Problem:
@@ -42,7 +23,7 @@ def shortfall(layouts: Layouts, allocation: Allocation) -> Problem:
     layout = layouts.at(candidate.level)
     slices, level = workload.config.slices, candidate.level.name
     held = sum(reservation.holds for reservation in allocation.reservations)
-    pinned, lost = workload.config.placement.domains, _lost(allocation)
+    pinned, lost = workload.config.placement.domains, lost_domains(allocation)
     if lost:
         cause = f"the pinned domain {brief(lost)} no longer holds its slice"
     elif pinned and not workload.set_per_slice:
@@ -57,6 +38,8 @@ def shortfall(layouts: Layouts, allocation: Allocation) -> Problem:
     message = (
         f"{workload.name} does not fit: {cause}\n  needed: {_needed(layout)}\n  exists: {_existing(candidate, lost)}"
     )
+    if left_out := "; ".join(_left_out(layout)):
+        message += f"\n  not counted: {left_out}"
     return Problem(
         message,
         "; or ".join([*_other_places(layouts, allocation, held, bool(lost)), *_other_shapes(layout, held)]),
@@ -64,47 +47,7 @@ def shortfall(layouts: Layouts, allocation: Allocation) -> Problem:
     )
 
 
-def allocation_findings(layout: Layout, allocation: Allocation) -> Iterator[Finding]:
-    candidate, workload = allocation.candidate, layout.workload
-    if layout.transport.kind == "tcp" and workload.config.transport != "tcp":
-        message = (
-            f"{workload.name}: NO RDMA. The KV cache will go over TCP, which can be 100 times slower to the first token"
-        )
-        yield Finding(
-            Code.TCP_FALLBACK,
-            message,
-            hint="give the nodes an RDMA resource and set `transport: auto`; to accept TCP, write `transport: tcp`",
-        )
-    if layout.transport.kind == "nvlink" and workload.queue:
-        message = f"{workload.name}: Kueue admits a ComputeDomain claim only if its configuration maps the device class"
-        yield Finding(
-            Code.KUEUE_DRA, message, hint="map compute-domain-default-channel.nvidia.com in deviceClassMappings"
-        )
-    if allocation.fits and (lost := _lost(allocation)):
-        beside = " beside the other entries" if set(lost).intersection(candidate.domains_holding_a_slice()) else ""
-        message = f"{workload.name}: {brief(lost)} can hold no slice{beside}, and gets no new pod"
-        code = Code.DOMAIN_LOST if workload.fence == "label" else Code.DOMAIN_GONE  # a template goes on naming it
-        yield Finding(code, message, hint="if that is for good, take it out of placement.domains")
-    small = [reservation.domain for reservation in allocation.reservations if not reservation.holds]
-    if allocation.fits and small and workload.fence == "none":
-        message = f"{workload.name}: with `fence: none`, a slice can get stuck in {brief(small)}"
-        yield Finding(Code.UNFENCED, message, hint="remove `fence`, or use `fence: inline`")
-    for reservation in allocation.reservations:
-        present = [name for name in reservation.nodes if not candidate.nodes[name].absent]
-        if (
-            reservation.holds
-            and len(present) < len(reservation.nodes)
-            and not candidate.fits(present, reservation.worst_load())
-        ):
-            off = [candidate.nodes[name].name for name in reservation.nodes if candidate.nodes[name].absent]
-            yield from about(
-                Code.ABSENT_CAPACITY,
-                off,
-                f"{workload.name}: {reservation.domain or 'the cluster'} holds no slice without the absent {{}}",
-            )
-
-
-def _lost(allocation: Allocation) -> list[str]:
+def lost_domains(allocation: Allocation) -> list[str]:
     pinned = allocation.request.workload.pinned
     return sorted(set(pinned) - {reservation.domain for reservation in allocation.reservations if reservation.holds})
 
@@ -115,7 +58,10 @@ def _needed(layout: Layout) -> str:
     for pods in pod_sets:
         amounts = [count(pods.gpus, "GPU")]
         for name, amount in list(pods.request.items())[1:]:
-            amounts.append(f"{format_quantity(Fraction(amount, MILLI), name)} {name}")
+            if is_resource(name):
+                amounts.append(f"{format_quantity(Fraction(amount, MILLI), name)} {name}")
+            elif name != PODS:
+                amounts.append(name)
         parts.append(f"{pods.count} {pods.name} of {' and '.join(amounts)}")
     peak = sum(pods.count for pods in pod_sets)
     surge = any(role.surge for role in roles)
@@ -131,8 +77,21 @@ def _existing(candidate: Candidate, first: list[str]) -> str:
     ]
     return (
         ", ".join(listed) + (f" and {len(ranked) - _LISTED:,} more" if len(ranked) > _LISTED else "")
-        or "no node with that label"
+        or "no node that counts"
     )
+
+
+def _left_out(layout: Layout) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for node, reason in layout.gpus.unsuitable.values():
+        by_reason[reason].append(node.name)
+    if layout.gpus.without_gpus:
+        reason = f"no {layout.workload.gpu} on offer (for DRA, set `gpusFrom: dra`)"
+        if layout.workload.uses_dra:
+            reason = "GPUs that the device plugin offers, and so not DRA"
+        by_reason[reason] = [node.name for node in layout.gpus.without_gpus.values()]
+    for reason, names in by_reason.items():
+        yield f"{count(len(names), 'node')} ({brief(names)}) with {reason}"
 
 
 def _other_places(layouts: Layouts, allocation: Allocation, held: int, lost: bool) -> Iterator[str]:

@@ -6,8 +6,9 @@ from topoform.formats.validation import suggest
 from topoform.model.codes import Code
 from topoform.model.errors import Problem
 from topoform.model.finding import Finding
-from topoform.model.names import is_dns_label
-from topoform.model.quantity import GPU_RESOURCES, parse_quantity
+from topoform.model.quantity import GPU_RESOURCES
+from topoform.outputs.serving.engines import engine_of
+from topoform.outputs.serving.rules.templates import variable_fault
 from topoform.outputs.serving.site import Site
 from topoform.outputs.serving.workload import RoleSpec, Workload
 
@@ -24,8 +25,8 @@ def set_problems(workload: Workload, site: Site) -> Iterator[Problem]:
         if role.config.replicas and not role.surge and not role.unavailable:
             message = f"maxSurge and maxUnavailable both come to 0 for {role.name}, so no update could begin"
             yield Problem(message, "raise one of them", workload.key("rollout"))
-        yield from _resources(workload, role)
-        yield from _pod(workload, role)
+        yield from _shorthands(workload, role)
+    yield from _devices(workload)
 
 
 def set_findings(workload: Workload) -> Iterator[Finding]:
@@ -106,39 +107,24 @@ def _fence(workload: Workload, site: Site) -> Iterator[Problem]:
         )
 
 
-def _resources(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
+def _shorthands(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
     key = workload.key(role.name, "resources") if role.config.resources.model_fields_set else workload.key("resources")
-    for name, amount in role.requested().items():
-        limit = parse_quantity(role.limits[name]) if name in role.limits else amount
-        if name in GPU_RESOURCES:
+    for name in GPU_RESOURCES:
+        if name in role.requested():
             yield Problem(f"resources sets {name}", "use the role's `gpus`", key)
-        elif (
-            "/" not in name and name not in ("cpu", "memory", "ephemeral-storage") and not name.startswith("hugepages-")
-        ):
-            yield Problem(
-                f"{name} is not a resource of a container", "write cpu, memory, or a name such as rdma/ib", key
-            )
-        elif amount > limit:
-            yield Problem(f"{role.name} requests more {name} than its limit", "raise the limit", key)
-        elif ("/" in name or name.startswith("hugepages-")) and (amount != limit or amount.denominator != 1):
-            yield Problem(f"{name} needs a whole number, the same as request and limit", "give only a limit", key)
-        elif name.startswith("hugepages-") and not role.requested().keys() & {"cpu", "memory"}:
-            yield Problem("huge pages need a cpu or memory request beside them", "add one", key)
+    for name, value in role.env.items():
+        if fault := variable_fault(workload, name, value):
+            yield Problem(*fault, workload.env_key(role, name))
 
 
-def _pod(workload: Workload, role: RoleSpec) -> Iterator[Problem]:
-    key = workload.key(role.name)
-    volumes = {volume["name"] for volume in role.volumes}
-    for name in sorted(volumes):
-        if not is_dns_label(name):
-            yield Problem(f"{name!r} is not a valid volume name", "use lower-case letters, digits and dashes", key)
-    for mount in role.mounts:
-        if mount["name"] not in volumes:
-            yield Problem(f"{role.name} mounts {mount['name']}, which is not among its volumes", "add the volume", key)
-    for toleration in role.tolerations:
-        if (toleration.operator == "Exists" and toleration.value) or (
-            toleration.operator == "Equal" and not toleration.key
-        ):
-            yield Problem("Kubernetes refuses this toleration", "Exists takes no value, and Equal needs a key", key)
-        if toleration.toleration_seconds is not None and toleration.effect != "NoExecute":
-            yield Problem("Kubernetes refuses this toleration", "tolerationSeconds needs `effect: NoExecute`", key)
+def _devices(workload: Workload) -> Iterator[Problem]:
+    config = workload.config
+    if workload.uses_dra and workload.queue:
+        message = "Kueue does not count DRA GPUs when it picks nodes, so it would send pods to full ones"
+        yield Problem(message, "use `mode: native`, or the device plugin", workload.key("gpusFrom"))
+    other_way = config.rdma_resource or config.networks or config.transport in ("tcp", "tcp-fallback", "host-rdma")
+    if config.rdma_device_class and other_way:
+        hint = "remove rdmaResource and networks, and choose a transport other than tcp or host-rdma"
+        yield Problem("rdmaDeviceClass must be the only way to the NICs", hint, workload.key("rdmaDeviceClass"))
+    if config.bootstrap_port and engine_of(workload).bootstrap_port is None:
+        yield Problem(f"{config.engine} has no bootstrap port", "remove it", workload.key("bootstrapPort"))

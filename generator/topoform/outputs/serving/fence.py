@@ -1,0 +1,46 @@
+"""Adds to a pod template what keeps its pods on the nodes that the proof counted."""
+
+from topoform.model import labels
+from topoform.outputs.objects import Object, present
+from topoform.outputs.serving.decide import ServingPlan, SetPlan
+from topoform.placement.node_affinity import REQUIRED, required_terms
+
+
+def fenced(template: Object, entry: ServingPlan, planned: SetPlan) -> Object:
+    """It comes after the user's patches, so that none can lift it. A node must meet their affinity and ours."""
+    spec = dict(template["spec"])
+    spec["nodeSelector"] = spec.get("nodeSelector", {}) | _selector(entry, planned)
+    if alternatives := _alternatives(entry, planned):
+        terms = []
+        for term in required_terms(spec) or [{}]:
+            given = term.get("matchExpressions") or []
+            terms += [{**term, "matchExpressions": [*given, *ours]} for ours in alternatives]
+        affinity = spec.get("affinity", {})
+        node_affinity = affinity.get("nodeAffinity", {}) | {REQUIRED: {"nodeSelectorTerms": terms}}
+        spec["affinity"] = affinity | {"nodeAffinity": node_affinity}
+    return template | {"spec": present(spec)}
+
+
+def _selector(entry: ServingPlan, planned: SetPlan) -> dict[str, str]:
+    if entry.workload.fence == "label":
+        return {planned.label: "true"}
+    if entry.workload.fence == "none" or (planned.domains and not entry.workload.set_per_slice):
+        return {}
+    # In a shortfall with no domain left, the pods wait for a label that no Node has.
+    return {entry.layout.level.key: planned.domains[0]} if planned.domains else {planned.label: "true"}
+
+
+def _alternatives(entry: ServingPlan, planned: SetPlan) -> list[list[Object]]:
+    """The requirements of each term of a node affinity."""
+    workload = entry.workload
+    if workload.fence == "label":  # the label is only on nodes that the proof counted
+        return []
+    fence: list[Object] = []
+    if workload.fence == "inline" and planned.domains and not workload.set_per_slice:
+        fence.append({"key": entry.layout.level.key, "operator": "In", "values": planned.domains})
+    if unsuitable := entry.layout.unsuitable_in(planned.domains):
+        hostnames = sorted(node.label(labels.HOSTNAME) or name for name, (node, _) in unsuitable.items())
+        fence.append({"key": labels.HOSTNAME, "operator": "NotIn", "values": hostnames})
+    # A node is ours to use if it fails any one key of the selector to avoid.
+    avoiding = [{"key": key, "operator": "NotIn", "values": [value]} for key, value in sorted(entry.avoid.items())]
+    return [[*fence, requirement] for requirement in avoiding] or ([fence] if fence else [])

@@ -1,0 +1,101 @@
+"""What a person should know of an entry that has been placed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from topoform.model.codes import Code
+from topoform.model.finding import Finding, about
+from topoform.model.hostlist import brief
+from topoform.outputs.serving.claims import is_paired
+from topoform.outputs.serving.layout import Layout
+from topoform.outputs.serving.shortfall import lost_domains
+from topoform.outputs.serving.transport import name_the_resource
+from topoform.outputs.serving.weights import weights_findings
+from topoform.placement import pod_spec
+from topoform.placement.reservations import Reservation
+from topoform.placement.reserve import Allocation
+
+
+def allocation_findings(layout: Layout, allocation: Allocation) -> Iterator[Finding]:
+    yield from _transport(layout)
+    yield from _unmodelled(layout)
+    yield from _set_aside(layout, allocation)
+    for role, hosts in zip(layout.workload.roles, layout.gpus.hosts, strict=True):
+        yield from weights_findings(layout.workload, role, hosts)
+    if allocation.fits:
+        yield from _domains(layout, allocation)
+    for reservation in allocation.reservations:
+        if reservation.holds:
+            yield from _out_of_service(layout, reservation)
+
+
+def _transport(layout: Layout) -> Iterator[Finding]:
+    workload, transport = layout.workload, layout.transport
+    if transport.kind == "tcp" and workload.config.transport != "tcp":
+        message = "NO RDMA. The KV cache will go over TCP, which can be 100 times slower to the first token"
+        cure = name_the_resource(transport.other_devices) or "give the nodes an RDMA resource"
+        hint = f"{cure} and set `transport: auto`; to accept TCP, write `transport: tcp`"
+        yield Finding(Code.TCP_FALLBACK, f"{workload.name}: {message}", hint=hint)
+    if workload.queue and (transport.kind == "nvlink" or transport.device_class):
+        claim, mapped = "a ComputeDomain claim", "compute-domain-default-channel.nvidia.com"
+        if transport.device_class:
+            claim, mapped = "a DRA claim", "the device class of each claim"
+        message = f"{workload.name}: Kueue admits {claim} only if its configuration maps the device class"
+        yield Finding(Code.KUEUE_DRA, message, hint=f"map {mapped} in deviceClassMappings")
+
+
+def _unmodelled(layout: Layout) -> Iterator[Finding]:
+    workload, transport = layout.workload, layout.transport
+    parts = [f"the NICs of the class {transport.device_class}"] if transport.device_class else []
+    for role, pods in zip(workload.roles, layout.pods, strict=True):
+        spec = pods.serving["spec"]
+        parts += pod_spec.unmodelled(spec)
+        ours = pods.ours["spec"]["resourceClaims"]
+        parts += [f"the claim {claim['name']}" for claim in spec.get("resourceClaims", ()) if claim not in ours]
+        if is_paired(workload, role, transport):
+            parts.append("whether each GPU has a NIC on its PCIe root")
+    if parts:
+        message = f"{workload.name}: the proof of fit does not cover {'; '.join(dict.fromkeys(parts))}"
+        yield Finding(Code.NOT_PROVED, message, hint="make sure that none of it keeps a pod off the slices' nodes")
+
+
+def _set_aside(layout: Layout, allocation: Allocation) -> Iterator[Finding]:
+    workload = layout.workload
+    by_reason = defaultdict(list)
+    for node, reason in layout.unsuitable_in([found.domain for found in allocation.reservations]).values():
+        by_reason[reason].append(node.name)
+    for reason, names in by_reason.items():
+        message = f"{workload.name} keeps off {{}}, with {reason}"
+        if workload.fence == "label":
+            yield from about(Code.GPUS_SET_ASIDE, names, message, "note")
+        else:
+            hint = "its pods name them, and restart when they change; leave them out with a nodeSelector"
+            yield from about(Code.GPUS_SET_ASIDE, names, message, hint=hint)
+
+
+def _domains(layout: Layout, allocation: Allocation) -> Iterator[Finding]:
+    candidate, workload = layout.candidate, layout.workload
+    if lost := lost_domains(allocation):
+        beside = " beside the other entries" if set(lost).intersection(candidate.domains_holding_a_slice()) else ""
+        message = f"{workload.name}: {brief(lost)} can hold no slice{beside}, and gets no new pod"
+        code = Code.DOMAIN_LOST if workload.fence == "label" else Code.DOMAIN_GONE  # a template goes on naming it
+        yield Finding(code, message, hint="if that is for good, take it out of placement.domains")
+    small = [reservation.domain for reservation in allocation.reservations if not reservation.holds]
+    if small and workload.fence == "none":
+        message = f"{workload.name}: with `fence: none`, a slice can get stuck in {brief(small)}"
+        yield Finding(Code.UNFENCED, message, hint="remove `fence`, or use `fence: inline`")
+    if any(reservation.holds and not reservation.absorbs_a_failure() for reservation in allocation.reservations):
+        # It names no domain, or every new rack would make it a new finding.
+        message = f"{workload.name}: a slice can run where it has no node to spare, so one failure leaves a pod no room"
+        hint = "make the slice smaller, or add a node; the cluster's README shows the failures that each domain absorbs"
+        yield Finding(Code.NO_SPARE_NODE, message, hint=hint)
+
+
+def _out_of_service(layout: Layout, reservation: Reservation) -> Iterator[Finding]:
+    nodes = layout.candidate.nodes
+    out = {name for name in reservation.nodes if nodes[name].absent or nodes[name].unschedulable}
+    if out and not layout.candidate.fits(set(reservation.nodes) - out, reservation.worst_load()):
+        states = {"absent" if nodes[name].absent else "cordoned or unready" for name in out}
+        where = f"{layout.workload.name}: {reservation.domain or 'the cluster'}"
+        message = f"{where} holds no slice without the {' or '.join(sorted(states))} {{}}"
+        yield from about(Code.ABSENT_CAPACITY, [nodes[name].name for name in out], message)

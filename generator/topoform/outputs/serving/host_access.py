@@ -1,0 +1,45 @@
+"""What a transport needs from the node itself: its network and devices, or Google's NCCL plugin."""
+
+from collections.abc import Collection
+
+from topoform.outputs.objects import Object
+from topoform.outputs.serving.patches import container
+from topoform.outputs.serving.transport import Transport
+from topoform.outputs.serving.workload import RoleSpec, Workload
+
+_GIB = "/usr/local/gib"
+_GIB_FOLDERS = {"nvidia": "/usr/local/nvidia", "gib": _GIB}
+# The script suits NCCL to the machine type. Where gIB is not installed it is missing, and the server starts without.
+_GIB_SHELL = (
+    f"export LD_LIBRARY_PATH=/usr/local/nvidia/lib64:{_GIB}/lib64${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}; "
+    f'source {_GIB}/scripts/set_nccl_env.sh; exec "$@"'
+)
+
+
+def add_host_access(spec: Object, workload: Workload, role: RoleSpec, transport: Transport) -> None:
+    """Changes a pod's spec, whose one container is the engine's. A folder that the user mounts is left to them."""
+    (engine,) = spec["containers"]
+    patched_mounts = container(role.outline, engine["name"]).get("volumeMounts") or ()
+    mounted = {mount["mountPath"].rstrip("/") for mount in (*role.mounts, *patched_mounts)}
+
+    def mount(name: str, host_path: str, path: str, **options: bool) -> None:
+        if path not in mounted:
+            spec["volumes"].append({"name": f"topoform-{name}", "hostPath": {"path": host_path}})
+            engine["volumeMounts"].append({"name": f"topoform-{name}", "mountPath": path, **options})
+
+    if transport.kind == "host-rdma":
+        spec["hostNetwork"] = True
+        engine["securityContext"]["privileged"] = True  # no device plugin lets the container open the devices
+        mount("infiniband", "/dev/infiniband", "/dev/infiniband")
+    if _needs_gib(workload, transport, mounted):
+        engine["command"] = ["bash", "-c", _GIB_SHELL, "gib", *engine["command"]]
+        for name, path in _GIB_FOLDERS.items():
+            mount(name, f"/home/kubernetes/bin/{name}", path, readOnly=True)
+
+
+def _needs_gib(workload: Workload, transport: Transport, mounted: Collection[str]) -> bool:
+    """Only NCCL uses it, between the nodes of a group. The KV cache does not go through NCCL."""
+    if workload.config.gib is not None:
+        return workload.config.gib
+    on_gke = transport.kind == "gke" or bool(transport.networks)
+    return on_gke and _GIB not in mounted and any(role.config.nodes > 1 for role in workload.roles)

@@ -1,0 +1,30 @@
+"""What an image's name says of the engine in it."""
+
+import re
+
+from topoform.outputs.serving.engines import ENGINES
+
+
+def split_image(image: str) -> tuple[str, str]:
+    """The repository and the tag, which may be empty."""
+    name = image.partition("@")[0]
+    repository, colon, tag = name.rpartition(":")
+    return (repository, tag) if colon and "/" not in tag else (name, "")
+
+
+def tag_version(image: str) -> str | None:
+    found = re.match(r"v?([0-9]{1,4}\.[0-9]{1,4}\.[0-9]+)", split_image(image)[1])
+    return found[1] if found else None
+
+
+def is_engines_own(engine: str, image: str) -> bool:
+    """Whether it is the engine's image, from any registry or mirror."""
+    return split_image(image)[0].endswith(ENGINES[engine].repository.partition("/")[2])
+
+
+def engine_version(engine: str, *images: str | None) -> str | None:
+    """From the first of these that is the engine's own. Another image's tag may count anything."""
+    for image in filter(None, images):
+        if is_engines_own(engine, image) and (version := tag_version(image)):
+            return version
+    return None

@@ -1,0 +1,1 @@
+"""What would fail after the merge, found before it."""

@@ -1,0 +1,64 @@
+"""Clusters for serving entries, and what their pods come to."""
+
+from tests.support.outside import ROOT
+from tests.support.repo import entry, node, node_list, racks, templates
+
+PRODUCT = "nvidia.com/gpu.product"
+_RECIPE_NODES = {
+    "wide-ep": (5, 8, 8, {PRODUCT: "NVIDIA-H200"}),
+    "gb200": (18, 4, 4, {PRODUCT: "NVIDIA-GB200", "kubernetes.io/arch": "arm64", "nvidia.com/gpu.clique": "f.1"}),
+    "host-network": (5, 8, 0, {PRODUCT: "NVIDIA-H100-80GB-HBM3", "example.com/pool": "inference"}),
+}
+RECIPES = list(_RECIPE_NODES)
+
+
+def start_recipe(repo, name):
+    """One of docs/recipes, as it stands, on a cluster made for it."""
+    count, gpus, networks, labels = _RECIPE_NODES[name]
+    labels = labels | {"cloud.google.com/gce-topology-block": "block-a"}
+    offered = {f"networking.gke.io.networks/rdma-{number}": "1" for number in range(networks)}
+    offered |= {"ephemeral-storage": "2Ti", "memory": "2Ti"}
+    repo.file("inventory/c/cluster.yaml", (ROOT / f"docs/recipes/{name}.yaml").read_text())
+    return repo.snapshot(kubernetes=node_list([node(f"n{n}", labels, gpus, offered) for n in range(count)]))
+
+
+def cluster(repo, sizes=(4, 4), each=lambda name: {}, nvlink=False, sections=None, **changes):
+    """Racks with the entry `m`. `each` gives the arguments of `node` for a node's name."""
+    names = [f"r{rack}n{number}" for rack, size in enumerate(sizes) for number in range(1, size + 1)]
+    nodes = node_list([node(name, **each(name)) for name in names])
+    config = {"nodeLabels": {}, "serving": {"m": entry(**changes)}, **(sections or {})}
+    return repo.start(config, table=racks(*sizes, gpus="", nvlink=nvlink), kubernetes=nodes)
+
+
+def pods(repo):
+    return templates(repo.generate().sets()[0])
+
+
+def engine(template):
+    return next(found for found in template["spec"]["containers"] if found["name"] in ("vllm", "sglang"))
+
+
+def containers(repo):
+    return {key: engine(template) for key, template in pods(repo).items()}
+
+
+def router_pod(repo):
+    return repo.generate().documents("serving/m/routers.yaml")[0]["spec"]["template"]
+
+
+def flag(container, name):
+    return container["args"][container["args"].index(name) + 1]
+
+
+def env(container):
+    return {variable["name"]: variable.get("value", variable.get("valueFrom")) for variable in container["env"]}
+
+
+def fenced_nodes(repo, name="m"):
+    return [host for host, marks in repo.node_metadata().items() if f"topoform/serving.{name}" in marks["labels"]]
+
+
+def guilty_line(repo, message):
+    """The line of cluster.yaml that the first error points at."""
+    number = int(message.split("cluster.yaml:")[1].split(":")[0])
+    return repo.config_file.read_text().splitlines()[number - 1].strip()
