@@ -10,8 +10,9 @@ generate: .venv/.core ## Render output/ and schemas/
 	$(BIN)/topoform generate
 	$(BIN)/topoform schemas
 
-check: .venv/.core ## Fail if output/ is stale
+check: .venv/.core ## Fail if output/ is stale, or a workload of the examples may find no room
 	$(BIN)/topoform generate --check
+	$(BIN)/topoform check
 
 test: .venv/.dev ## The tests that need nothing but Python
 	$(BIN)/pytest --numprocesses auto --ignore tests/conformance
@@ -33,7 +34,7 @@ format: .venv/.dev
 update-snapshots: generate .venv/.dev ## Accept a deliberate change of output
 	$(BIN)/pytest --snapshot-update tests/test_variants.py
 
-bench: .venv/.core
+bench: .venv/.dev
 	$(BIN)/python -m benchmarks.run
 
 $(BIN)/python:

@@ -6,6 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.support.fabric import Fabric, guid_of
+from tests.support.repo import node, node_list
+from tests.support.workloads import deployment, job, job_set, lws, pod
+from topoform.formats.yaml_writer import dump_all
+
+_LAYER = "topology.k8s.aws/network-node-layer-"
 
 
 def infiniband(hosts: int) -> str:
@@ -39,6 +44,36 @@ def table(nodes: int) -> str:
     return "name,tier-2,tier-1,tier-0,domain,gpus\n" + "".join(rows)
 
 
+def kubernetes(nodes: int) -> str:
+    """A Node list from EKS."""
+    items = []
+    for name, path, domain in _racks(nodes):
+        labels = {f"{_LAYER}{layer}": switch for layer, switch in enumerate(path, 1)}
+        items.append(node(name, labels | {"nvidia.com/gpu.clique": domain, "nvidia.com/gpu.present": "true"}, gpus=4))
+    return json.dumps(node_list(items))
+
+
+def workloads(number: int) -> str:
+    """Five kinds in turn, with many different requests, all free to take any node."""
+    manifests = []
+    for index in range(number):
+        name, cpu, leaf = f"w{index}", 1 + index % 12, "fabric.topograph.run/tier-0"
+        in_a_leaf = pod(4, cpu, {"kueue.x-k8s.io/podset-required-topology": leaf})
+        kinds = [
+            deployment(name, 1 + index % 3, pod(0, f"{100 + index}m")),
+            job(name, 16, in_a_leaf, queue="gpu"),
+            job_set(name, "gpu", workers=(2, 8, in_a_leaf)),
+            lws(name, 1, 2, in_a_leaf, queue="gpu"),
+            lws(name, 2, 2, pod(4, cpu)),
+        ]
+        manifests.append(kinds[index % len(kinds)])
+    return dump_all(manifests)
+
+
 if __name__ == "__main__":
     kind, count, file = sys.argv[1:]
-    Path(file).write_text({"infiniband": infiniband, "aws": aws, "table": table}[kind](int(count)))
+    Path(file).write_text(
+        {"infiniband": infiniband, "aws": aws, "table": table, "kubernetes": kubernetes, "workloads": workloads}[kind](
+            int(count)
+        )
+    )

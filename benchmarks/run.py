@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 TOPOFORM = str(Path(sys.executable).with_name("topoform"))
 ROUNDS = 5
-NAMES = ("infiniband", "blocks", "everything", "pick", "examples", "scaling", "serving", "fleet")
+NAMES = ("infiniband", "blocks", "everything", "pick", "examples", "scaling", "serving", "check", "fleet")
 SPLIT_LINES = "import sys\nfor line in open(sys.argv[1]): line.split('\"')"
 LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
 BLOCKS = "slurm: {plugin: topology/block}\n"
@@ -174,6 +174,15 @@ class Bench:
         fitting = build(64, 4608)
         yield Row("generate, 64 entries, a rack short against a fit", *compare(build(64, 4590), fitting), 2)
         yield Row("generate, 640 entries on 46,080 nodes against 1/10", *compare(build(640, 46_080), fitting, 3), 15)
+
+    def check(self) -> Iterator[Row]:
+        root = self.repository("kubernetes", 16_384, "nodeLabels: {}\nkueue: {}\n")
+        command = [TOPOFORM, "-C", root, "check", "-f", self.input("workloads", 200)]
+        yield Row(
+            "check, 200 workloads, against generate, 16,384 nodes",
+            *compare(lambda: measure(command), self.generate(root)),
+            5,
+        )
 
     def fleet(self) -> Iterator[Row]:
         root = self.repository("table", 1152, EVERYTHING)

@@ -9,8 +9,9 @@ import yaml
 from tests.support.docs import blocks, examples, follow, follow_readme, replay
 from tests.support.fabric import Fabric
 from tests.support.outside import ROOT
-from tests.support.repo import racks
+from tests.support.repo import node, node_list, racks
 from tests.support.server import serving
+from tests.support.workloads import lws, pod
 
 PROGRAMS = Path(sys.executable).parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,12 +35,27 @@ def test_the_readmes_diff_is_real(repo):
     repo.run("init", "prod", "--from", repo.file("fabric.txt", before.dump()), "--include", "gpu*")
     repo.run("pin", "prod")
     repo.generate().commit().run("snapshot", "prod", "--from", repo.file("fabric.txt", after.dump()))
-    (session,) = blocks("README.md", "console")
+    _, session = blocks("README.md", "console")
     assert replay(session, repo.root, PROGRAMS) == session
 
 
+def test_the_readmes_check_is_real(repo):
+    nodes = []
+    for rack, size in enumerate((4, 4, 3, 2)):
+        layers = enumerate(["nn-core", f"nn-spine{rack // 2}", f"nn-{rack}"], 1)
+        labels = {f"topology.k8s.aws/network-node-layer-{layer}": name for layer, name in layers}
+        nodes += [node(f"r{rack}n{number}", labels) for number in range(size)]
+    repo.file("nodes.json", node_list(nodes))
+    llama = lws("llama", 2, 4, pod(), exclusive="topology.k8s.aws/network-node-layer-3")
+    repo.file("llama.yaml", yaml.safe_dump(llama, sort_keys=False))
+    init, _, rest = blocks("README.md", "console")[0].partition("...\n")
+    replay(init, repo.root, PROGRAMS)
+    assert replay(rest, repo.root, PROGRAMS) == rest
+
+
 @pytest.mark.parametrize(
-    "page", ["inventory", "slurm", "questions", "kubernetes", "kueue", "schedulers", "templates", "gitops", "limits"]
+    "page",
+    ["inventory", "slurm", "questions", "kubernetes", "kueue", "schedulers", "templates", "check", "gitops", "limits"],
 )
 def test_the_examples_print_what_they_show(repo, page):
     """Each page starts from the walk-through's table, committed. A `yaml` block is cluster.yaml from there on."""
@@ -47,6 +63,8 @@ def test_the_examples_print_what_they_show(repo, page):
     repo.run("init", "demo", "--from", repo.file("racks.csv", table))
     repo.generate().commit()
     assert blocks(f"docs/{page}.md", "console")
+    for name, text in re.findall(r"```yaml title=(\S+)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL):
+        repo.file(name, text)
     for template in blocks(f"docs/{page}.md", "jinja"):
         repo.file("inventory/demo/racks.j2", template)
     for language, text in examples(f"docs/{page}.md"):

@@ -51,6 +51,9 @@ jobs:
           topoform snapshot -- "$CLUSTER"
           topoform generate -- "$CLUSTER"
           topoform diff --format markdown -- "$CLUSTER" > "$RUNNER_TEMP/diff.md"
+          echo >> "$RUNNER_TEMP/diff.md"
+          # A workload that no longer fits is news for the pull request, and no reason to hold it back.
+          topoform check --format markdown -- "$CLUSTER" >> "$RUNNER_TEMP/diff.md" || [ $? = 1 ]
       - name: Open or update the pull request, if anything changed
         env:
           GH_TOKEN: ${{ github.token }}

@@ -1,4 +1,4 @@
-# Checks that output/ is what inventory/ renders, and explains the change in one comment.
+# Checks that output/ is what inventory/ renders and that every workload fits, and explains it in one comment.
 name: Topology review
 on: pull_request
 permissions: {}
@@ -23,13 +23,23 @@ jobs:
       - name: Explain the change
         run: |
           topoform diff --base HEAD^ --format markdown > "$RUNNER_TEMP/diff.md"
+      # To check your teams' manifests too, name the cluster and add: -f FOLDER
+      - name: Every workload must fit
+        if: ${{ !cancelled() }}
+        run: |
+          status=0
+          echo >> "$RUNNER_TEMP/diff.md"
+          topoform check --format markdown >> "$RUNNER_TEMP/diff.md" || status=$?
           cat "$RUNNER_TEMP/diff.md" >> "$GITHUB_STEP_SUMMARY"
+          exit "$status"
       - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
         with:
           name: topology-diff
           path: ${{ runner.temp }}/diff.md
           retention-days: 1
       - name: make generate must leave no change
+        if: ${{ !cancelled() }}
         run: |
           make generate
           git status --short

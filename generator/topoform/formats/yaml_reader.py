@@ -34,10 +34,13 @@ class Document:
         return self.places.get(key, (1, 1))
 
 
-def read_yaml(text: str, name: str) -> list[Document]:
-    """Every document in `text`. A number whose spelling matters, such as 25.10 or 007, stays a string."""
+def read_yaml(text: str, name: str, as_kubectl: bool = False) -> list[Document]:
+    """Every document in `text`. A number whose spelling matters, such as 25.10 or 007, stays a string.
+
+    `as_kubectl` always takes the C parser, of which the one in kubectl is a port.
+    """
     try:
-        return _Reader(YAML(typ="safe", pure=len(text) < _LARGE).parse(text), name).documents()
+        return _Reader(YAML(typ="safe", pure=len(text) < _LARGE and not as_kubectl).parse(text), name).documents()
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line, column = (mark.line + 1, mark.column + 1) if mark else (None, None)

@@ -78,7 +78,7 @@ class ClusterConfig(Settings):
 
     def _label_keys(self) -> frozenset[str]:
         """The Node labels that the sections name, less those that we write ourselves."""
-        keys = set(self.nodes.node_selector)
+        keys = {*self.nodes.node_selector, *self.nodes.keep_labels}
         for section in filter(None, self.sections().values()):
             for entry in section.values() if isinstance(section, dict) else [section]:
                 keys.update(entry.label_keys() if isinstance(entry, Section) else ())

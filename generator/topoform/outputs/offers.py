@@ -1,6 +1,6 @@
 """What one output can tell the others without knowing which of them are on."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -96,3 +96,20 @@ class SchedulerLevels:
     """The label keys that a scheduler groups nodes by, for later schedulers to use too."""
 
     keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Occupied:
+    """Nodes whose GPUs are held for good by pods that no manifest here shows."""
+
+    nodes: Collection[str]
+
+
+EVERY_NAMESPACE = "*"
+
+
+@dataclass(frozen=True)
+class MadeInCluster:
+    """Objects that a chart's hooks and controllers make from our values, so that no manifest shows them."""
+
+    objects: Callable[[], Iterable[dict[str, Any]]]

@@ -51,6 +51,9 @@ class Labeling:
         self.accelerator = Level("accelerator", domain) if domain and topology.domains else None
         self.levels = [*filter(None, [self.accelerator]), *self.tiers]
 
+    def is_ours(self, key: str) -> bool:
+        return key in self._ours
+
     def ours(self, node: Node) -> dict[str, str]:
         """The topology labels that we deliver."""
         return {key: value for key, read in self._ours.items() if (value := read(node))}

@@ -1,6 +1,6 @@
 """A pod's required node affinity: a node must meet every requirement of any one term."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from topoform.model.errors import Key
@@ -44,6 +44,19 @@ def allowed_nodes(nodes: Mapping[str, Node], terms: Sequence[Term], labeling: La
             names = [name for name in names if _meets(name, requirement)]
         allowed.update(names)
     return {name: node for name, node in nodes.items() if name in allowed}
+
+
+def matches_term(term: Term, name: str, label: Callable[[str], str | None]) -> bool:
+    """For one node, by its name and a reader of its labels. An empty term matches none."""
+    expressions, fields = term.get("matchExpressions") or (), term.get("matchFields") or ()
+    by_labels = all(_meets(label(requirement["key"]), requirement) for requirement in expressions)
+    return bool(expressions or fields) and by_labels and all(_meets(name, requirement) for requirement in fields)
+
+
+def matches_labels(selector: Mapping[str, Any], labels: Mapping[str, str]) -> bool:
+    """By a label selector, such as picks pods or namespaces. An empty one matches all."""
+    exact = (selector.get("matchLabels") or {}).items() <= labels.items()
+    return exact and all(_meets(labels.get(rule["key"]), rule) for rule in selector.get("matchExpressions") or ())
 
 
 def _meets(value: str | None, requirement: Mapping[str, Any]) -> bool:

@@ -1,6 +1,7 @@
 """The output that is committed at a Git revision."""
 
 import hashlib
+import os
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,6 +20,26 @@ class Base:
     def read(self, cluster: str, path: str) -> bytes | None:
         blob = self.blobs.get(cluster, {}).get(path)
         return _git(self.root, "cat-file", "blob", blob).stdout if blob else None
+
+    def read_file(self, path: str) -> bytes | None:
+        """By its path from the root."""
+        done = _git(self.root, "cat-file", "blob", f"{self.ref}:./{path}")
+        return None if done.returncode else done.stdout
+
+    def copy_folder(self, path: Path, target: Path) -> None:
+        """Writes the regular files that `path`, from the root, held."""
+        listing = _git(self.root, "ls-tree", "-r", "-z", self.ref, "--", f"{path}/").stdout
+        for entry in filter(None, listing.split(b"\0")):
+            facts, _, name = os.fsdecode(entry).partition("\t")
+            mode, _, blob = facts.split()
+            if mode.startswith("100") and ".." not in (inner := Path(os.path.relpath(name, path))).parts:
+                (target / inner).parent.mkdir(parents=True, exist_ok=True)
+                (target / inner).write_bytes(_git(self.root, "cat-file", "blob", blob).stdout)
+
+    def differs(self, path: str) -> bool:
+        """Whether the working tree has changed under `path`."""
+        untracked = _git(self.root, "ls-files", "--others", "--exclude-standard", "--", path).stdout
+        return bool(untracked or _git(self.root, "diff", "--quiet", self.ref, "--", path).returncode)
 
     def holds(self, cluster: str, path: str, data: bytes) -> bool:
         blob = self.blobs.get(cluster, {}).get(path, "")
@@ -43,7 +64,7 @@ def read_base(root: Path, ref: str) -> Base:
         if path.count("/") > 1:
             _, cluster, inner = path.split("/", 2)
             blobs.setdefault(cluster, {})[inner] = facts.split()[2]
-    return Base(root, ref, blobs)
+    return Base(root, tree, blobs)
 
 
 def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:

@@ -20,6 +20,8 @@ from topoform.outputs.plan import Plan
 from topoform.outputs.registry import load_output
 from topoform.outputs.report import topology_json
 from topoform.review.base import Base, read_base
+from topoform.review.overlay import Overlay
+from topoform.review.overlay_diff import overlay_changes
 from topoform.review.risks import topology_risks
 from topoform.review.state import State, read_state
 from topoform.snapshot.settings import Guard
@@ -120,9 +122,11 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
     risks = list(topology_risks(old, new, nodes, guard.max_change))
     if built:
         answers = list(_ask_outputs(old, new, built.plan, files))
+        from_overlay = list(overlay_changes(base, Overlay(Repository(base.root), cluster), built, bool(files)))
+        answers += from_overlay
         risks += dict.fromkeys(answer for answer in answers if isinstance(answer, Risk))
         consumers = {answer.consumer: answer.action for answer in answers if isinstance(answer, Effect)}
-        status = "new" if not old.side.nodes else "changed" if files else "unchanged"
+        status = "new" if not old.side.nodes else "changed" if files or from_overlay else "unchanged"
     else:
         consumers, status = _ORPHANED, "removed"
         risks += [sync_removed(old.summaries["gitops"])] if "gitops" in old.summaries else []

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from topoform.formats.settings import Hostlists, Selector, Settings
+from topoform.formats.settings import Hostlists, LabelKey, Selector, Settings
 from topoform.model.selection import Selection
 from topoform.providers.base import Provider
 
@@ -15,6 +15,7 @@ class Nodes(Settings):
     exclude: Hostlists = Field((), description="Nodes to leave out.")
     node_selector: Selector = Field({}, description="Labels that a node must have. Needs a Node list.")
     gpus: int | None = Field(None, strict=True, ge=0, le=1024, description="For nodes whose sources give no count.")
+    keep_labels: tuple[LabelKey, ...] = Field((), description="More Node labels for snapshots to keep, for `check`.")
 
     def selection(self) -> Selection:
         return Selection(self.include, self.exclude)

@@ -1,11 +1,13 @@
 """Kueue's topology, flavors and queues: as values for the kueue-populator chart, or as plain objects."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from topoform.model.artifact import Artifact
 from topoform.model.quantity import format_quantity
 from topoform.outputs.kueue.decide import KueuePlan, Queue, Quota
 from topoform.outputs.objects import Object, manifest, yaml_file
+from topoform.outputs.offers import EVERY_NAMESPACE
 from topoform.outputs.plan import Plan
 from topoform.placement.capacity import gpu_resource
 
@@ -29,6 +31,11 @@ def values(kueue: KueuePlan) -> Object:
         "localQueue": {"name": kueue.config.queue},
     }
     return {"kueuePopulator": {"config": config}}
+
+
+def made_by_chart(kueue: KueuePlan) -> Iterator[Object]:
+    """What the values amount to. The chart puts its LocalQueue into each namespace."""
+    return _objects(replace(kueue, queues=[replace(queue, namespaces=[EVERY_NAMESPACE]) for queue in kueue.queues]))
 
 
 def _objects(kueue: KueuePlan) -> Iterator[Object]:

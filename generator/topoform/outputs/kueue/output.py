@@ -7,12 +7,12 @@ from topoform.model.errors import Key
 from topoform.model.finding import count
 from topoform.outputs.base import Output, Row
 from topoform.outputs.kueue.decide import KueuePlan, decide
-from topoform.outputs.kueue.files import files, values, written
+from topoform.outputs.kueue.files import files, made_by_chart, values, written
 from topoform.outputs.kueue.queues import add_queues
 from topoform.outputs.kueue.review import KueueSummary, review, summarize
 from topoform.outputs.kueue.settings import Kueue, release
 from topoform.outputs.kueue.teams import gpus_in
-from topoform.outputs.offers import Chart, NodeLabel, OurRelease, SchedulerLevels
+from topoform.outputs.offers import Chart, MadeInCluster, NodeLabel, OurRelease, SchedulerLevels
 from topoform.outputs.plan import Plan
 
 _CHARTS = "registry.k8s.io/kueue/charts"
@@ -33,6 +33,7 @@ def _offers(kueue: KueuePlan, plan: Plan) -> Iterator[object]:
         )
         job = f"{chart.release}-delete-kueue-resources-job" if release(chart.version) > (0, 16) else None
         yield OurRelease(chart, lambda: values(plan.decision(KueuePlan) or kueue), job)
+        yield MadeInCluster(lambda: made_by_chart(plan.decision(KueuePlan) or kueue))
 
 
 def _pins(kueue: KueuePlan) -> Iterator[tuple[Key, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from topoform.model import labels
 from topoform.model.finding import count
 from topoform.outputs.base import Output, Row
-from topoform.outputs.offers import BlockLayout, Chart, NodeAnnotation, UsersRelease
+from topoform.outputs.offers import BlockLayout, Chart, NodeAnnotation, Occupied, UsersRelease
 from topoform.outputs.plan import Plan
 from topoform.outputs.slinky.decide import SlinkyPlan, decide
 from topoform.outputs.slinky.files import files, values_text
@@ -21,6 +21,8 @@ def _offers(slinky: SlinkyPlan, plan: Plan) -> Iterator[object]:
     config = slinky.config
     if not plan.offers(BlockLayout):
         yield from block_layouts(slinky.listed, "Slinky")
+    if config.node_selector:
+        yield Occupied(slinky.workers)
     if slinky.specs:
         yield NodeAnnotation(labels.TOPOLOGY_SPEC, slinky.specs)
     if config.delivery == "values":

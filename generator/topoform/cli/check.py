@@ -1,0 +1,60 @@
+"""The `check` command."""
+
+import click
+
+from topoform.cli.common import check_patterns, complete_cluster, directory_option, repository
+from topoform.cli.console import report, say
+from topoform.model.errors import TopoformError, bad_input
+
+
+@click.command(short_help="Prove that what will be applied can be placed.")
+@click.argument("cluster", required=False, shell_complete=complete_cluster)
+@click.option(
+    "-f",
+    "--filename",
+    "paths",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(allow_dash=True, readable=False),
+    help="More manifests: a file, a folder, a Kustomize directory, or - for standard input. Repeatable.",
+)
+@click.option(
+    "--without",
+    "drained",
+    metavar="NAMES",
+    multiple=True,
+    callback=check_patterns,
+    help="First take away these hosts, switches or NVLink domains. Repeatable.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    show_default=True,
+    help="Markdown fits beside a diff in one GitHub comment.",
+)
+@directory_option
+def check(cluster: str | None, paths: tuple[str, ...], drained: tuple[str, ...], form: str) -> None:
+    """Say of each workload in the overlay of CLUSTER, and in the manifests of -f, whether its pods will find nodes.
+
+    The verdict is fits, can-strand, never or unknown, and the status is 1 unless all fit. Without CLUSTER, every
+    cluster is checked.
+    """
+    from topoform.review.check import formats, inputs, run
+
+    clusters = repository().choose([cluster] if cluster else [])
+    if len(clusters) > 1 and (paths or drained):
+        raise bad_input("-f and --without are for one cluster", f"name it: {', '.join(clusters)}")
+    given = inputs.given(paths)
+    results, status = [], 0
+    for name in clusters:
+        try:
+            results += run.check(repository(), name, given, drained)
+        except TopoformError as error:
+            report(error)
+            status = max(status, error.exit_status)
+    if results or not status:
+        write = {"text": formats.as_text, "markdown": formats.as_markdown, "json": formats.as_json}[form]
+        say(write(results, len(clusters) > 1))
+    click.get_current_context().exit(status or int(any(result.judgement.verdict != "fits" for result in results)))

@@ -1,0 +1,130 @@
+"""Kubernetes objects from files, each of which remembers where it stands."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from topoform.formats.documents import read_json
+from topoform.formats.validation import dotted, shown
+from topoform.formats.yaml_reader import Document, read_yaml
+from topoform.model.errors import InputError, Key, Problem
+
+Value = TypeVar("Value")
+_EXPECTED = {dict: "a mapping", list: "a list", int: "a whole number", str: "text"}
+_MAX_COUNT = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    value: dict[str, Any]
+    file: str
+    document: Document
+    within: Key = ()
+    """Where it stands in its document, if that is a list."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.value["kind"])
+
+    @property
+    def group(self) -> str:
+        return str(self.value.get("apiVersion", "")).rpartition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.text("metadata", "name") or self.text("metadata", "generateName")
+
+    @property
+    def namespace(self) -> str:
+        return self.text("metadata", "namespace") or "default"
+
+    @property
+    def identity(self) -> tuple[str, str, str, str]:
+        return self.group, self.kind, self.namespace, self.name
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+    def at(self, *key: str | int) -> Any:
+        """The value at `key`, or None if anything on the way is missing."""
+        value: Any = self.value
+        for depth, part in enumerate(key):
+            expected = list if isinstance(part, int) else dict
+            if not isinstance(value, expected):
+                raise self._wrong(key[:depth], value, _EXPECTED[expected])
+            if (value := value.get(part) if isinstance(value, dict) else value[int(part)]) is None:
+                break
+        return value
+
+    def text(self, *key: str | int) -> str:
+        if isinstance(value := self.at(*key), dict | list):
+            raise self._wrong(key, value, "text")
+        return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+    def texts(self, *key: str | int) -> dict[str, str]:
+        """A mapping such as labels."""
+        return {name: self.text(*key, name) for name in self._of_type(key, dict) or ()}
+
+    def count(self, *key: str | int, default: int) -> int:
+        if (value := self.at(*key)) is None:
+            return default
+        if type(value) is not int or not 0 <= value <= _MAX_COUNT:
+            raise self._wrong(key, value, f"a whole number from 0 to {_MAX_COUNT:,}")
+        return value
+
+    def each(self, *key: str | int) -> list[Key]:
+        """The key of each item of a list."""
+        return [(*key, index) for index in range(len(self._of_type(key, list) or ()))]
+
+    def line(self, key: Key = ()) -> int:
+        return self.document.place((*self.within, *(key or ("kind",))))[0]
+
+    def located(self, problem: Problem) -> Problem:
+        return replace(problem, file=self.file, line=self.line(problem.key))
+
+    def edited(self, changes: dict[Key, Any]) -> "Manifest":
+        value = deepcopy(self.value)
+        for key, new in changes.items():
+            parent: Any = value
+            for part in key[:-1]:
+                if isinstance(part, str) and parent.get(part) is None:
+                    parent[part] = {}
+                parent = parent[part]
+            parent[key[-1]] = new
+        return replace(self, value=value)
+
+    def _of_type(self, key: Key, kind: type[Value]) -> Value | None:
+        if (value := self.at(*key)) is not None and not isinstance(value, kind):
+            raise self._wrong(key, value, _EXPECTED[kind])
+        return value
+
+    def _wrong(self, key: Key, value: Any, expected: str) -> InputError:
+        problem = Problem(f"{dotted(key)}: expected {expected}, not {shown(value)}", f"write {expected} here", key)
+        return InputError(self.located(problem))
+
+
+def parse_manifests(text: str, file: str) -> list[Manifest]:
+    """Passes over any document that is no Kubernetes object, such as a chart's values."""
+    try:
+        documents = read_yaml(text, file, as_kubectl=True)  # JSON too, for its line numbers
+    except InputError:
+        if not text.lstrip().startswith(("{", "[")):
+            raise
+        documents = [Document(value) for value in read_json(text, file)]  # several in a row, which YAML cannot be
+    return [found for document in documents for found in _objects(document.value, file, document, ())]
+
+
+def _objects(value: Any, file: str, document: Document, within: Key) -> Iterator[Manifest]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _objects(item, file, document, (*within, index))
+    elif isinstance(value, dict) and isinstance(value.get("kind"), str):
+        if value["kind"].endswith("List") and "items" in value:
+            yield from _objects(value["items"], file, document, (*within, "items"))
+        elif "apiVersion" in value:
+            yield Manifest(value, file, document, within)
+        elif "metadata" in value:
+            raise InputError(
+                Manifest(value, file, document, within).located(Problem("apiVersion is missing", "add it"))
+            )
