@@ -31,7 +31,7 @@ def test_a_new_rack_is_no_risk_and_each_consumer_is_explained(base):
         {"nodes": 16, "gpus": 128},
     )
     assert list(diff["consumers"]) == ["Slurm", "Slinky", "Nodes", "Kueue", "Serving m"]
-    assert "nvidia.com/gpu 96 to 128" in base.run("diff", "--fail-on-risk").stdout
+    assert "nvidia.com/gpu 32 to 64" in base.run("diff", "--fail-on-risk").stdout
 
 
 def test_a_node_that_returns_as_another_instance_elsewhere_is_replaced_and_moved(repo):
