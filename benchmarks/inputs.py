@@ -13,9 +13,17 @@ from topoform.formats.yaml_writer import dump_all
 _LAYER = "topology.k8s.aws/network-node-layer-"
 
 
-def infiniband(hosts: int) -> str:
+def _fat_tree(hosts: int) -> Fabric:
     """8 adapters a host, 32 hosts a unit, 4 units and 32 spines a pod, 32 uplinks a switch."""
-    return Fabric.fat_tree(pods=max(hosts // 128, 1), units=4, hosts=32, rails=8, spines=32, cores=32).dump()
+    return Fabric.fat_tree(pods=max(hosts // 128, 1), units=4, hosts=32, rails=8, spines=32, cores=32)
+
+
+def infiniband(hosts: int) -> str:
+    return _fat_tree(hosts).dump()
+
+
+def plan(hosts: int) -> str:
+    return _fat_tree(hosts).plan()
 
 
 def _racks(nodes: int) -> Iterator[tuple[str, list[str], str]]:
@@ -72,8 +80,5 @@ def workloads(number: int) -> str:
 
 if __name__ == "__main__":
     kind, count, file = sys.argv[1:]
-    Path(file).write_text(
-        {"infiniband": infiniband, "aws": aws, "table": table, "kubernetes": kubernetes, "workloads": workloads}[kind](
-            int(count)
-        )
-    )
+    makers = (infiniband, plan, aws, table, kubernetes, workloads)
+    Path(file).write_text({make.__name__: make for make in makers}[kind](int(count)))

@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 TOPOFORM = str(Path(sys.executable).with_name("topoform"))
 ROUNDS = 5
-NAMES = ("infiniband", "blocks", "everything", "pick", "examples", "scaling", "serving", "check", "fleet")
+NAMES = ("infiniband", "cabling", "blocks", "everything", "pick", "examples", "scaling", "serving", "check", "fleet")
 SPLIT_LINES = "import sys\nfor line in open(sys.argv[1]): line.split('\"')"
 LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
 BLOCKS = "slurm: {plugin: topology/block}\n"
@@ -116,6 +116,15 @@ class Bench:
         yield Row(
             "snapshot + generate, 16,384 InfiniBand hosts", *compare(ours, self.python(SPLIT_LINES, dump)), 5, 370
         )
+
+    def cabling(self) -> Iterator[Row]:
+        """The plan has every cable. It lacks their speeds and has another order, as another tool's would."""
+        dump, root = self.input("infiniband", 16384), self.repository("infiniband", 16384, "slurm: {}\n")
+        shutil.copy(self.input("plan", 16384), root / "inventory/c/plan.csv")
+        with (root / "inventory/c/cluster.yaml").open("a") as file:
+            file.write("cabling: {plan: [plan.csv]}\n")
+        ours = self.generate(root, [TOPOFORM, "-C", root, "snapshot", "--from", dump])
+        yield Row("the same, with `cabling` and a full plan", *compare(ours, self.python(SPLIT_LINES, dump)), 12, 700)
 
     def blocks(self) -> Iterator[Row]:
         ours = self.generate(self.repository("aws", 100_000, BLOCKS))

@@ -73,3 +73,5 @@ def test_a_cluster_that_is_only_planned_builds(repo):
     assert repo.generate().groups() == [["gpu1", "gpu2"], ["gpu3"]]
     repo.configure(sources={"cables": {"provider": "cables", "file": "plan.csv"}})
     assert "unchanged" in repo.run("snapshot").stdout
+    plan.write_text(plan.read_text() + "gpu4,eth1,leaf2,swp2\n")
+    assert "plan.csv changed after the snapshot was taken, for gpu4" in repo.generate().messages("stale-snapshot")

@@ -19,6 +19,7 @@ def guid_of(name):
 class Fabric:
     def __init__(self):
         self.devices = {}
+        self.speeds = {}  # (GUID, port) -> speed, where it is not 4xNDR
 
     @classmethod
     def of(cls, hosts, uplinks=None):
@@ -62,6 +63,7 @@ class Fabric:
     def copy(self):
         other = Fabric()
         other.devices = {guid: Device(d.kind, d.description, dict(d.ports)) for guid, d in self.devices.items()}
+        other.speeds = dict(self.speeds)
         return other
 
     def switch(self, name):
@@ -82,6 +84,20 @@ class Fabric:
     def unplug(self, guid, port):
         far, far_port = self.devices[guid].ports.pop(port)
         self.devices[far].ports.pop(far_port, None)
+
+    def plug(self, first, second):
+        """Each is a GUID and a port."""
+        self.devices[first[0]].ports[first[1]] = second
+        self.devices[second[0]].ports[second[1]] = first
+
+    def swap(self, first, second):
+        """Each of the two ports gets the other's far end."""
+        far_ends = [self.devices[guid].ports[port] for guid, port in (first, second)]
+        self.plug(first, far_ends[1])
+        self.plug(second, far_ends[0])
+
+    def slow(self, guid, port, speed):
+        self.speeds[guid, port] = self.speeds[self.devices[guid].ports[port]] = speed
 
     def remove(self, guid):
         for port in list(self.devices[guid].ports):
@@ -118,6 +134,24 @@ class Fabric:
             for port, (far, far_port) in device.ports.items()
         )
 
+    def plan(self, only=lambda first, second: True):
+        """Our CSV, of the cables between those pairs of descriptions that `only` takes."""
+
+        def end(guid, port):
+            device = self.devices[guid]
+            if device.kind == "H":
+                return device.description.replace(" ", ",")
+            name, board = re.match(r"MF0;(.*):\w+/(?:([LS]\d+/U\d))?", device.description).groups()
+            return f"{name},{board}/{port}" if board else f"{name},{port}"
+
+        rows = [
+            f"{end(guid, port)},{end(*far)}\n"
+            for guid, device in self.devices.items()
+            for port, far in device.ports.items()
+            if (guid, port) < far and only(device.description, self.devices[far[0]].description)
+        ]
+        return "device,port,peer,peer_port\n" + "".join(rows)
+
     def _record(self, guid, device):
         lines = [f"vendid=0x2c9\ndevid=0x{'d2f2' if device.kind == 'S' else '1021'}\nsysimgguid=0x{guid}"]
         if device.kind == "S":
@@ -133,6 +167,6 @@ class Fabric:
             far_guid = f"({far}) " if other.kind == "H" else ""
             lines.append(
                 f'[{port}]{near_guid}\t"{other.kind}-{far}"[{far_port}]{far_guid}\t\t# '
-                f'{own_lid}"{other.description}" lid 34567 4xNDR'
+                f'{own_lid}"{other.description}" lid 34567 {self.speeds.get((guid, port), "4xNDR")}'
             )
         return "\n".join(lines) + "\n"

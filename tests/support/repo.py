@@ -13,6 +13,7 @@ from tests.support.outside import run
 from topoform.cli.group import topoform
 from topoform.model.hostlist import expand
 
+WORKLIST = "cabling/worklist.csv"
 COMMAND = [sys.executable, "-m", "topoform"]
 
 
@@ -95,7 +96,9 @@ class Repo:
     def applied(self):
         """The files that a consumer reads."""
         return {
-            path: data for path, data in self.files().items() if path not in ("README.md", "map.svg", "topology.json")
+            path: data
+            for path, data in self.files().items()
+            if path not in ("README.md", "map.svg", "topology.json", WORKLIST)
         }
 
     def text(self, path):
@@ -120,6 +123,9 @@ class Repo:
 
     def findings(self, code=None):
         return [finding for finding in self.topology()["findings"] if code in (None, finding["code"])]
+
+    def worklist(self):
+        return list(csv.DictReader(io.StringIO(self.text(WORKLIST))))
 
     def messages(self, code):
         return "\n".join(finding["message"] for finding in self.findings(code))

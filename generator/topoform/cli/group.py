@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from topoform import __version__
-from topoform.cli import ask, build, check, record, review, serve
+from topoform.cli import ask, build, check, findings, record, review, serve
 from topoform.cli.common import directory_option
 from topoform.cli.console import report
 from topoform.model.errors import DiskError, Problem, TopoformError
@@ -46,6 +46,7 @@ class _Group(click.Group):
         review.diff,
         ask.show,
         ask.pick,
+        findings.findings,
         build.pin,
         review.drift,
         serve.serve,

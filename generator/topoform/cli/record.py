@@ -139,7 +139,9 @@ def snapshot(
             continue
         for result in results:
             nodes = result.snapshot.nodes
-            report_findings(name, result.snapshot.findings, result.path)
+            report_findings(name, result.findings, result.path)
+            if result.cables:
+                say(f"wrote {result.cables}")
             absent = [node.name for node in nodes if node.absent]
             off = f", {len(absent):,} absent ({brief(absent)})" if absent else ""
             say(f"{'wrote' if result.changed else 'unchanged:'} {result.path}: {count(len(nodes), 'node')}{off}")

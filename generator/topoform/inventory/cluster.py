@@ -8,6 +8,8 @@ from topoform.formats.settings import DnsLabel, Settings
 from topoform.model.labels import HOSTNAME
 from topoform.model.names import is_level
 from topoform.model.topology import MAX_TIERS
+from topoform.outputs.accept import Findings
+from topoform.outputs.cabling.settings import Cabling
 from topoform.outputs.gitops.settings import GitOps
 from topoform.outputs.grove.settings import Grove
 from topoform.outputs.kai.settings import Kai
@@ -41,6 +43,7 @@ class ClusterConfig(Settings):
     nodes: Nodes = Field(default_factory=Nodes)
     tiers: int | None = Field(None, strict=True, ge=1, le=MAX_TIERS, description="Default: those of the deepest path.")
     guard: Guard = Field(default_factory=Guard)
+    findings: Findings = Field(default_factory=Findings)
     slurm: Slurm | None = None
     slinky: Slinky | None = None
     node_labels: NodeLabels | None = None
@@ -51,8 +54,9 @@ class ClusterConfig(Settings):
     serving: dict[DnsLabel, Serving] = {}
     gitops: GitOps | None = None
     templates: Templates = {}
+    cabling: Cabling | None = None
 
-    @field_validator("nodes", "guard", *OUTPUTS, mode="before", check_fields=False)
+    @field_validator("nodes", "guard", "findings", *OUTPUTS, mode="before", check_fields=False)
     @classmethod
     def _bare_key_means_defaults(cls, value: Any) -> Any:
         return {} if value is None else value

@@ -17,6 +17,11 @@ End = tuple[str, str]
 """A device and its port."""
 
 
+def place(device: str, port: str) -> str:
+    """How findings and the worklist name the end of a cable."""
+    return f"{device} port {port}" if port[:1].isdigit() and port[:2] != "0x" else f"{device} {port}".rstrip()
+
+
 class Link(Struct, frozen=True, gc=False):
     """One cable, in either direction. A host's port is its adapter. What is not known is "".
 

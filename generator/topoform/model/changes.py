@@ -1,7 +1,7 @@
 """How one list of nodes differs from another."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from topoform.model.node import Node
@@ -21,7 +21,7 @@ class NodeChanges:
     renamed: list[Pair] = field(default_factory=list)
     """The same instance under another name. These are also among the replaced, or the removed and added."""
     kept: list[Pair] = field(default_factory=list)
-    """Every node that has the same name on both sides."""
+    """Every node that has the same name on both sides, or the same adapter under a new name."""
     renames: Renames = field(default_factory=lambda: Renames((), (), ()))
 
 
@@ -29,9 +29,10 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
     """Nodes are paired by name. A new name that takes the place of a vanished one replaces it; the rest are added."""
     changes = NodeChanges()
     before = {node.name or node.id: node for node in old}
+    former_names = _former_names(before, new)
     fresh = []
     for node in new:
-        if (earlier := before.pop(node.name or node.id, None)) is None:
+        if (earlier := before.pop(former_names.get(node.name) or node.name or node.id, None)) is None:
             fresh.append(node)
             continue
         changes.kept.append((earlier, node))
@@ -43,8 +44,8 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
         changes.renames = Renames(old, changes.kept, new)
         domains = {changes.renames.domains.get(domain, domain) for domain in {node.domain or "" for node in old}}
         changes.moved = [(a, b) for a, b in changes.moved if _has_moved(changes.renames.apply(a), b, domains)]
-    by_identity = {node.id or node.guid: node for node in before.values() if node.id or node.guid}
-    changes.renamed = [(earlier, node) for node in fresh if (earlier := by_identity.get(node.id or node.guid))]
+    by_id = {node.id: key for key, node in before.items() if node.id}
+    changes.renamed = [(before[by_id[node.id]], node) for node in fresh if node.id in by_id]
     vacated: dict[object, list[Node]] = defaultdict(list)
     for node in reversed(before.values()):
         vacated[changes.renames.apply(node)].append(node)
@@ -57,6 +58,13 @@ def compare_nodes(old: Sequence[Node], new: Sequence[Node]) -> NodeChanges:
         changes.removed += nodes
     changes.removed.sort(key=lambda node: (node.name, node.id or ""))
     return changes
+
+
+def _former_names(before: Mapping[str | None, Node], new: Sequence[Node]) -> dict[str, str]:
+    """For each new name on the adapter of a host that has gone, that host's name."""
+    fresh = {node.guid: node.name for node in new if node.guid and node.name not in before}
+    names = {node.name for node in new} if fresh else set()
+    return {fresh[node.guid]: node.name for node in before.values() if node.guid in fresh and node.name not in names}
 
 
 def _has_moved(before: Place, node: Node, old_domains: set[str]) -> bool:

@@ -32,12 +32,16 @@ class Code(StrEnum):
     DOUBTFUL_GROUP = "doubtful-group"
     HOST_ON_SPINE = "host-on-spine"
     MISSING_CABLE = "missing-cable"
+    MISSING_HOST = "missing-host"
     MISSING_RAIL = "missing-rail"
+    MISSING_SWITCH = "missing-switch"
     MISSING_UPLINK = "missing-uplink"
+    MISWIRED = "miswired"
     RAIL_SWAP = "rail-swap"
     SLOW_LINK = "slow-link"
     STRAY_CABLE = "stray-cable"
     STRAY_UPLINK = "stray-uplink"
+    UNPLANNED = "unplanned"
 
     # Snapshots
     INCOMPLETE = "incomplete"
@@ -115,4 +119,5 @@ class Code(StrEnum):
     FLEET_SKIPPED = "fleet-skipped"
     NO_OVERLAY = "no-overlay"
     SAME_DESTINATION = "same-destination"
+    UNUSED_ACCEPT = "unused-accept"
     WRONG_OVERLAY = "wrong-overlay"

@@ -31,6 +31,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     source: str | None = None
     switches: tuple[str, ...] = ()
     ports: tuple[PortFault, ...] = ()
+    reason: str | None = None
+    """Why it is accepted, if it is."""
 
 
 def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:

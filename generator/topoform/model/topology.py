@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from topoform.model.finding import Finding, count
+from topoform.model.health import Bandwidth
 from topoform.model.imported import Imported
 from topoform.model.node import Node
 
@@ -60,6 +61,10 @@ class Topology:
     """For each switch whose name had to change, the one that its source gave it."""
     real_switches: Callable[[], Mapping[str, Sequence[str]]] = field(default=dict, compare=False)
     """What each switch stands for on a cabled fabric. Worked out on demand, since few runs ask."""
+    bandwidths: Mapping[str, Bandwidth] = field(default_factory=dict)
+    """By leaf, where a source lists cables."""
+    cable_records: Mapping[str, bool] = field(default_factory=dict)
+    """For each source that lists cables, whether its snapshot recorded them."""
 
     def with_nodes(self, nodes: Iterable[Node]) -> "Topology":
         ordered = tuple(sorted(nodes, key=lambda node: node.name))

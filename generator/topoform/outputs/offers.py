@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from topoform.model.finding import Finding
 from topoform.model.node import Node
+
+
+@dataclass(frozen=True)
+class Overruled:
+    """A finding of the sources that an output knows better, and that is therefore dropped."""
+
+    finding: Finding
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from typing import Any
 from topoform.model.artifact import Artifact
 from topoform.model.errors import Key, Problems
 from topoform.model.finding import ordered
+from topoform.outputs.accept import sort_out, unused
 from topoform.outputs.base import Output
 from topoform.outputs.objects import kustomization
+from topoform.outputs.offers import Overruled
 from topoform.outputs.plan import Cluster, Plan
 from topoform.outputs.registry import ALWAYS_ASKED, OUTPUTS, load_output
 
@@ -30,10 +32,13 @@ def make_plan(cluster: Cluster) -> Plan:
         with problems.caught():
             plan.decisions[name] = output.revise(decision, plan)
     problems.check()
-    findings = list(cluster.topology.findings)
+    overruled = {offer.finding for offer in plan.offers(Overruled)}
+    findings = [finding for finding in cluster.topology.findings if finding not in overruled]
     for _, output, decision in decided(plan):
         findings += output.findings(decision, plan)
-    plan.findings = ordered(findings)
+    standing, accepted = sort_out(findings, cluster.accept)
+    plan.findings = ordered([*standing, *unused(findings, cluster.accept)])
+    plan.accepted = ordered(accepted)
     return plan
 
 

@@ -1,13 +1,14 @@
 """What the outputs are given, and what they have decided."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.topology import Topology
+from topoform.outputs.accept import Acceptance
 from topoform.placement.labeling import Labeling
 
 Wanted = TypeVar("Wanted")
@@ -20,7 +21,12 @@ class InventoryFile:
     text: str
 
 
-def _no_files(path: str) -> InventoryFile:
+class Reader(Protocol):
+    def __call__(self, path: str, limit: int = ...) -> InventoryFile:
+        """`limit` is in bytes, and by default that of cluster.yaml."""
+
+
+def _no_files(path: str, limit: int = 0) -> InventoryFile:
     raise bad_input(f"there is no inventory to read {path} from", "use `topoform generate`")
 
 
@@ -39,8 +45,9 @@ class Cluster:
     named_levels: frozenset[str] = frozenset()
     """The label keys that the sources were told to read as levels."""
     tiers_pinned: bool = False
-    read: Callable[[str], InventoryFile] = _no_files
+    read: Reader = _no_files
     """Gives a file of inventory/, by its path from cluster.yaml."""
+    accept: Sequence[Acceptance] = ()
 
 
 @dataclass
@@ -51,6 +58,8 @@ class Plan:
     decisions: dict[str, Any] = field(default_factory=dict)
     offered: list[object] = field(default_factory=list)
     findings: tuple[Finding, ...] = ()
+    accepted: tuple[Finding, ...] = ()
+    """Those that `findings.accept` has set apart."""
 
     @property
     def name(self) -> str:

@@ -17,6 +17,7 @@ OUTPUTS = (
     "node_labels",
     "gitops",
     "templates",
+    "cabling",
     "report",
 )
 """In the order in which they decide. Each names a folder here, and but for `report` a field of the inventory."""

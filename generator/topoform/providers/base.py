@@ -69,5 +69,5 @@ class Provider(Generic[Options]):
     """Whether `fetch` has anything to ask with these options. If not, `snapshot` passes over the source."""
     recorded: frozenset[str] = frozenset()
     """The option fields that shape a snapshot. `generate` asks for a new snapshot when one of them changes."""
-    kept_file: Callable[[Options], str | None] = lambda options: None
+    kept_file: Callable[[Options], str | tuple[str, ...] | None] = lambda options: None
     """A file beside cluster.yaml that is all that `fetch` reads. `generate` says if it has changed since."""

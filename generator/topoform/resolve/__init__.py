@@ -10,6 +10,7 @@ from topoform.model import labels
 from topoform.model.codes import Code
 from topoform.model.errors import InputError, Problem, bad_input
 from topoform.model.finding import Finding, about, ordered
+from topoform.model.health import Bandwidth
 from topoform.model.node import Node
 from topoform.model.selection import Patterns
 from topoform.model.topology import Topology
@@ -60,7 +61,21 @@ def resolve(
         imported=next((snapshot.imported for snapshot in snapshots.values() if snapshot.imported), ()),
         given_names=places.given_names,
         real_switches=cache(partial(find_real_switches, places.nodes, list(snapshots.values()))),
+        bandwidths=_bandwidths(snapshots.values(), places.nodes),
+        cable_records={name: snapshot.cables_recorded for name, snapshot in snapshots.items() if snapshot.cabled},
     )
+
+
+def _bandwidths(snapshots: Iterable[Snapshot], nodes: Sequence[Node]) -> dict[str, Bandwidth]:
+    """A leaf may have another name than in its snapshot, so we find it by one of its hosts."""
+    found: dict[str, Bandwidth] = {}
+    for snapshot in snapshots:
+        if snapshot.bandwidths:
+            leaf_of = {node.name: node.path[-1] for node in nodes if node.path}
+            renamed = {n.path[-1]: leaf_of[n.name] for n in snapshot.nodes if n.path and n.name in leaf_of}
+            for bandwidth in snapshot.bandwidths:
+                found.setdefault(renamed.get(bandwidth.leaf, bandwidth.leaf), bandwidth)
+    return found
 
 
 def _with_defaults(nodes: Sequence[Node], gpus: int | None) -> Sequence[Node]:

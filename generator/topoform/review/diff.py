@@ -46,6 +46,7 @@ class NodeDiff(Struct, frozen=True):
     replaced: list[NodeChange]
     absent: list[str]
     back: list[str]
+    renamed: dict[str, str]
 
 
 class Names(Struct, frozen=True):
@@ -65,6 +66,8 @@ class ClusterDiff(Struct, frozen=True, rename="camel"):
     domains: Names
     new_findings: list[Finding]
     gone_findings: list[Finding]
+    accepted_findings: list[Finding]
+    """Those that stood before."""
     capacity: dict[str, Mapping[str, int]]
     consumers: dict[str, str]
     files: list[str]
@@ -130,7 +133,8 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
     else:
         consumers, status = _ORPHANED, "removed"
         risks += [sync_removed(old.summaries["gitops"])] if "gitops" in old.summaries else []
-    before, after = set(old.side.findings), set(new.side.findings)
+    accepted = built.plan.accepted if built else ()
+    before, after = set(map(_gist, old.side.findings)), set(map(_gist, (*new.side.findings, *accepted)))
     return ClusterDiff(
         cluster=cluster,
         status=status,
@@ -138,13 +142,19 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
         nodes=_node_diff(nodes),
         switches=_names(old.side.switches, new.side.switches, nodes.renames.switches),
         domains=_names(old.side.domains, new.side.domains, nodes.renames.domains),
-        new_findings=[finding for finding in new.side.findings if finding not in before],
-        gone_findings=[finding for finding in old.side.findings if finding not in after],
+        new_findings=[finding for finding in new.side.findings if _gist(finding) not in before],
+        gone_findings=[finding for finding in old.side.findings if _gist(finding) not in after],
+        accepted_findings=[finding for finding in accepted if _gist(finding) in before],
         capacity={"before": old.side.capacity, "after": new.side.capacity},
         consumers=consumers,
         files=files,
         unpinned=new.unpinned,
     )
+
+
+def _gist(finding: Finding) -> tuple[object, ...]:
+    """A finding whose hint or details differ has neither come nor gone."""
+    return finding.code, finding.message, finding.nodes, finding.severity, finding.source
 
 
 def _changed_files(base: Base, cluster: str, rendered: Mapping[str, bytes]) -> list[str]:
@@ -174,6 +184,7 @@ def _node_diff(changes: NodeChanges) -> NodeDiff:
         ],
         absent=[after.name for before, after in changes.kept if after.absent and not before.absent],
         back=[after.name for before, after in changes.kept if before.absent and not after.absent],
+        renamed={before.name: after.name for before, after in changes.kept if before.name != after.name},
     )
 
 

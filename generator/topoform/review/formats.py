@@ -76,6 +76,7 @@ def _sections(diff: ClusterDiff, limit: int) -> Iterator[tuple[str, list[str]]]:
         "Switches and domains": list(_groups(diff)),
         "New findings": [f"{finding.severity}: {finding.message}" for finding in diff.new_findings],
         "Findings gone": [finding.message for finding in diff.gone_findings],
+        "Findings accepted": [f"{finding.message}: {finding.reason}" for finding in diff.accepted_findings],
         "On merge": [f"{name}: {effect}" for name, effect in diff.consumers.items()] or ["no applied file changes"],
         "Not pinned": [
             f"these may move with the topology or an upgrade until `topoform pin`: {', '.join(diff.unpinned)}"
@@ -107,6 +108,7 @@ def _nodes(diff: ClusterDiff) -> Iterator[str]:
     ):
         if names:
             yield f"{len(names):,} {verb}: {brief(names, 300)}"
+    yield from (f"renamed {before} to {after}" for before, after in nodes.renamed.items())
     if len(nodes.replaced) > 3:
         yield f"{len(nodes.replaced):,} replaced: {brief((change.name for change in nodes.replaced), 300)}"
     else:

@@ -39,7 +39,7 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None
         raise bad_input(f"{message}: {brief(changed)}", _HINT, key=("guard", "maxChange"))
     absent = [node.name for node in new if node.absent]
     were_present = [after for before, after in changes.kept if not before.absent]
-    if were_present and all(node.absent for node in were_present) and not changes.renamed:
+    if were_present and all(node.absent for node in were_present):
         message = (
             f"no host of the earlier snapshot stays, so this may be another fabric: {brief(absent)} would be absent"
         )

@@ -79,4 +79,5 @@ def cluster_of(inventory: Inventory, topology: Topology) -> Cluster:
         named_levels=config.named_levels(),
         tiers_pinned=config.tiers is not None,
         read=inventory.read,
+        accept=config.findings.accept,
     )

@@ -52,9 +52,10 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
         hint = "restore the cluster.yaml that it belongs to, or delete it"
         raise bad_input("this snapshot exists, and init never overwrites", hint, file=str(kept[0]))
     snapshots: dict[str, Snapshot] = {}
+    cables: dict[Path, bytes] = {}
     topology = failure = None
     try:
-        snapshots = take_all(repository, inventory, replies, request.allow, progress)
+        snapshots, cables = take_all(repository, inventory, replies, request.allow, progress)
     except TopoformError as error:
         if request.files:
             raise _without_draft(error, inventory, request) from None
@@ -67,6 +68,7 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
             raise _without_draft(error, inventory, request) from None
     text = scaffold.cluster_yaml(sources, request.include, topology)
     files = {repository.snapshot_file(name, source): dump_snapshot(snapshot) for source, snapshot in snapshots.items()}
+    files = cables | files
     once = {
         f"overlays/{name}/kustomization.yaml": scaffold.overlay(name),
         "schemas/cluster.schema.json": cluster_schema(),

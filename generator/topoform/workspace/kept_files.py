@@ -9,22 +9,27 @@ from topoform.model.codes import Code
 from topoform.model.errors import InputError
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
-from topoform.providers.base import Context
+from topoform.providers.base import Context, Discovery
 from topoform.snapshot.file import Snapshot
+from topoform.snapshot.take import Allowances, take_snapshot
 
 
 def check_kept_file(inventory: Inventory, name: str, snapshot: Snapshot) -> Iterator[Finding]:
     """It compares nodes and not bytes, so that a new comment or another order of rows is no change."""
     source, folder = inventory.sources[name], Path(inventory.file).parent
-    file = source.provider.kept_file(source.options)
-    if not file or not source.provider.fetch:
+    kept = source.provider.kept_file(source.options) or ()
+    files = (kept,) if isinstance(kept, str) else kept
+    if not files or not source.provider.fetch:
         return
-    if not Path(os.path.realpath(folder / file)).is_relative_to(os.path.realpath(folder.parent)):
+    if not all(Path(os.path.realpath(folder / file)).is_relative_to(os.path.realpath(folder.parent)) for file in files):
         return  # a build is a function of inventory/ alone
-    context = Context(folder)
+    file, scope = " or ".join(files), inventory.config.scope()
+    context = Context(folder, include=scope.nodes.include)
     hint = f"take a new snapshot: topoform snapshot {inventory.name} --source {name}"
     try:
         discovery = source.provider.parse(source.provider.fetch(source.options, context), source.options, context)
+        if discovery.cabling:
+            discovery = Discovery(take_snapshot(discovery, source, scope, snapshot, Allowances(force=True)).nodes)
     except InputError:
         yield Finding(Code.STALE_SNAPSHOT, f"{file} can no longer be read", hint=hint, source=name)
         return

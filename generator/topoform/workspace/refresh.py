@@ -4,13 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from topoform.formats.text import read_text
 from topoform.formats.validation import suggest
 from topoform.inventory.load import Inventory
 from topoform.model.errors import Problems, bad_input
+from topoform.model.finding import Finding
 from topoform.model.selection import Patterns
-from topoform.providers.base import Context, Reply
+from topoform.outputs.accept import sort_out
+from topoform.providers.base import Context, Discovery, Reply
 from topoform.providers.registry import detect_provider
+from topoform.snapshot.cable_record import record_cables
 from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.guards import elastic_keys
 from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
@@ -34,6 +39,10 @@ class Refreshed:
     path: Path
     snapshot: Snapshot
     changed: bool
+    findings: Sequence[Finding]
+    """The snapshot's, less the accepted ones."""
+    cables: Path | None
+    """The file of cables, if that changed."""
 
 
 def refresh(repository: Repository, cluster: str, request: Request, progress: Progress) -> list[Refreshed]:
@@ -47,8 +56,9 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
             )
         names = [request.source] if request.source else list(inventory.sources)
         snapshots: dict[str, Snapshot] = {}
+        cables: dict[Path, bytes] = {}
         if request.files or not request.forget:
-            snapshots = take_all(
+            snapshots, cables = take_all(
                 repository,
                 inventory,
                 _assign(inventory, names, read_replies(request.files), progress),
@@ -61,11 +71,14 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
         files = {
             repository.snapshot_file(cluster, name): dump_snapshot(snapshot) for name, snapshot in snapshots.items()
         }
-        changed = {path: data for path, data in files.items() if not holds(path, data)}
+        changed = {path: data for path, data in (cables | files).items() if not holds(path, data)}
         write_files(changed)
-    return [
-        Refreshed(path, snapshot, path in changed) for path, snapshot in zip(files, snapshots.values(), strict=True)
-    ]
+    results = []
+    for path, (name, snapshot) in zip(files, snapshots.items(), strict=True):
+        standing, _ = sort_out(snapshot.findings, inventory.config.findings.accept)
+        record = repository.cables_file(cluster, name)
+        results.append(Refreshed(path, snapshot, path in changed, standing, record if record in changed else None))
+    return results
 
 
 def read_replies(files: Sequence[str]) -> list[Reply]:
@@ -85,21 +98,26 @@ def take_all(
     replies: Mapping[str, list[Reply]],
     allow: Allowances,
     progress: Progress,
-) -> dict[str, Snapshot]:
-    snapshots = {}
+) -> tuple[dict[str, Snapshot], dict[Path, bytes]]:
+    """The snapshots and, under `cabling`, the files of their cables."""
+    snapshots, cables = {}, {}
     problems = Problems()
     for name, own in replies.items():
         with problems.caught():
             if not own and not _is_live(inventory, name):
                 raise bad_input(f"{name} cannot be asked live", "give a file with --from")
-            snapshots[name] = _take(repository, inventory, name, own, allow, progress)
+            snapshot, discovery = _take(repository, inventory, name, own, allow, progress)
+            if inventory.config.cabling and snapshot.cabled:
+                cables[repository.cables_file(inventory.name, name)] = record_cables(discovery, snapshot.nodes)
+                snapshot = structs.replace(snapshot, cables_recorded=True)
+            snapshots[name] = snapshot
     problems.check()
-    return snapshots
+    return snapshots, cables
 
 
 def _take(
     repository: Repository, inventory: Inventory, name: str, replies: list[Reply], allow: Allowances, progress: Progress
-) -> Snapshot:
+) -> tuple[Snapshot, Discovery]:
     """A snapshot from `replies`, or live if there are none. It empties `replies`, to free a large dump early."""
     source, scope = inventory.sources[name], inventory.config.scope()
     context = Context(repository.folder(inventory.name), scope.label_keys, progress, include=scope.nodes.include)
@@ -111,7 +129,7 @@ def _take(
     rosters = [other for other, config in inventory.sources.items() if config.provider_name == "slurm"]
     scope = replace(scope, elastic=elastic_keys(repository.snapshots(inventory.name, rosters).values()))
     with inventory.located():
-        return take_snapshot(discovery, source, scope, repository.snapshot(inventory.name, name), allow)
+        return take_snapshot(discovery, source, scope, repository.snapshot(inventory.name, name), allow), discovery
 
 
 def _is_live(inventory: Inventory, name: str) -> bool:

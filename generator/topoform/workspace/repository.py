@@ -27,6 +27,9 @@ class Repository:
     def snapshot_file(self, cluster: str, source: str) -> Path:
         return self.folder(cluster) / "snapshots" / f"{source}.json"
 
+    def cables_file(self, cluster: str, source: str) -> Path:
+        return self.folder(cluster) / "snapshots" / f"{source}.cables.csv"
+
     def output(self, cluster: str) -> Path:
         return self.root / "output" / cluster
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from topoform.fabric.faults.missing_cables import Gap, find_gaps, missing_cable
-from topoform.fabric.faults.survey import STORAGE_HINT, Survey, place
+from topoform.fabric.faults.survey import STORAGE_HINT, Survey
 from topoform.fabric.tree import Group
-from topoform.model.cabling import Cable
+from topoform.model.cabling import Cable, place
 from topoform.model.codes import Code
 from topoform.model.finding import Finding, PortFault
 from topoform.model.majority import commonest
@@ -70,7 +70,11 @@ def _surplus_cable(survey: Survey, group: Group, gap: Gap, taken: set[Cable]) ->
         is_unnamed = cable.adapter.startswith("0x") and cable.switch not in survey.tree.doubtful.get(gap.host, ())
         if cable.adapter in gap.neighbours_adapters or is_unnamed:
             candidates.append(cable)
-    return min(candidates, key=lambda cable: (cable.port == usual_port, cable.adapter), default=None)
+
+    def doubts(cable: Cable) -> tuple[int, bool, str]:
+        return -gap.neighbours_adapters[cable.adapter], cable.port == usual_port, cable.adapter
+
+    return min(candidates, key=doubts, default=None)
 
 
 def _is_surplus(survey: Survey, group: Group, cable: Cable, taken: set[Cable]) -> bool:

@@ -31,8 +31,8 @@ class Gap:
     where: str
     """The leaf's name, with the likely port."""
     adapter: str | None
-    neighbours_adapters: frozenset[str]
-    """Those that other hosts have on the leaf."""
+    neighbours_adapters: Counter[str]
+    """How many other hosts have each on the leaf."""
 
 
 def divided_groups(survey: Survey) -> Iterator[Finding]:
@@ -106,7 +106,7 @@ def _gap(survey: Survey, host: str, leaf: str, leaf_cables: Sequence[Cable]) -> 
     ports = _likely_ports(survey.cables[host], leaf, leaf_cables)
     at_port = f" (probably port {' or '.join(ports)})" if ports else ""
     adapter = _likely_adapter(survey, host, leaf, leaf_cables)
-    adapters = frozenset(cable.adapter for cable in leaf_cables if cable.host != host)
+    adapters = Counter(cable.adapter for cable in leaf_cables if cable.host != host)
     return Gap(host, leaf, survey.switch_name(leaf) + at_port, adapter, adapters)
 
 

@@ -13,7 +13,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from topoform.fabric.faults.survey import Survey, kind_of, place
+from topoform.fabric.faults.survey import Survey, kind_of
+from topoform.model.cabling import place
 from topoform.model.codes import Code
 from topoform.model.finding import Finding, PortFault, Severity
 from topoform.model.hostlist import brief

@@ -25,11 +25,6 @@ def kind_of(name: str) -> str:
     return _NUMBER.sub("", name)
 
 
-def place(device: str, port: str) -> str:
-    """How findings and the worklist name the end of a cable."""
-    return f"{device} port {port}" if port[:1].isdigit() and port[:2] != "0x" else f"{device} {port}".rstrip()
-
-
 @dataclass(frozen=True)
 class Survey:
     """A finished tree, with the cables and the path of each of its hosts."""

@@ -26,6 +26,7 @@ class PlacedNode(Struct, frozen=True, omit_defaults=True, rename="camel", gc=Fal
     kubernetes_name: str | None = None
     absent: bool = False
     elastic: bool = False
+    guid: str | None = None
 
 
 class TopologyFile(Struct, frozen=True):
@@ -34,11 +35,12 @@ class TopologyFile(Struct, frozen=True):
     nodes: tuple[PlacedNode, ...]
     findings: tuple[Finding, ...]
     plan: dict[str, Any]
+    accepted: tuple[Finding, ...] = ()
 
 
 def dump_topology(plan: Plan) -> bytes:
     nodes = [
-        PlacedNode(n.name, n.id, n.path, n.domain, n.sub_domain, n.gpus, n.kubernetes_name, n.absent, n.elastic)
+        PlacedNode(n.name, n.id, n.path, n.domain, n.sub_domain, n.gpus, n.kubernetes_name, n.absent, n.elastic, n.guid)
         for n in plan.topology.nodes
     ]
     decisions: dict[str, Any] = {"tiers": plan.topology.tiers}
@@ -46,4 +48,5 @@ def dump_topology(plan: Plan) -> bytes:
         decisions[to_camel(name)] = summary
     if choices := automatic_choices(plan):
         decisions["unpinned"] = [dotted(key) for key in choices]
-    return dump_rows({"nodes": Rows(nodes), "findings": Rows(plan.findings), "plan": decisions})
+    accepted = {"accepted": Rows(plan.accepted)} if plan.accepted else {}
+    return dump_rows({"nodes": Rows(nodes), "findings": Rows(plan.findings), **accepted, "plan": decisions})

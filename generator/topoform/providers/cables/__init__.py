@@ -52,4 +52,12 @@ def parse(replies: Sequence[Reply], options: Options, context: Context) -> Disco
     return discover_cables(listed, options, context, replies[0].name if replies else None, findings)
 
 
-PROVIDER = Provider(Options, parse, fetch, detect, is_live=lambda options: bool(options.file), recorded=RECORDED)
+PROVIDER = Provider(
+    Options,
+    parse,
+    fetch,
+    detect,
+    is_live=lambda options: bool(options.file),
+    recorded=RECORDED,
+    kept_file=lambda options: options.file,
+)

@@ -13,7 +13,7 @@ from topoform.formats.text import line_at
 from topoform.model.errors import Problem, bad_input
 from topoform.model.finding import count
 from topoform.model.majority import commonest
-from topoform.model.speed import spell_speed
+from topoform.model.speed import gigabits, spell_speed
 from topoform.providers.base import Reply
 
 _HEAD = 200_000  # characters in which a file must show what it is; `-s` progress lines can come first
@@ -114,7 +114,9 @@ def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, R
     header = _HEADER.search(text)
     while header:
         if header[1]:
-            following = _HEADER.search(text, header.end())
+            # Records open with `key=value` lines, and finding the next `=` is much quicker than searching for a header.
+            has_preamble = "guid=" in text[max(header.start() - 80, 0) : header.start()]
+            following = _HEADER.search(text, max(header.end(), text.find("=", header.end()) if has_preamble else 0))
             _add(found, header[1], _read_switch(text, header, following.start() if following else len(text)), reply)
         else:  # adapters are most of the records, and we need none
             start = text.find("\nSwitch", header.end())
@@ -133,10 +135,10 @@ def _read_switch(text: str, header: re.Match[str], end: int) -> Record:
     adapters = _TO_ADAPTER.findall(text, start, end) if text.find("H", start, end) >= 0 else []
     links = _Links(text, start, end)
     record = Record(header[2] or "", links, adapters, system[1] if system else "", far_ends=links.far_ends)
-    first = _SPEED.search(text, start, end)
+    last = text[max(end - 250, start) : end].partition("\n\n")[0].rstrip().rpartition(" ")[2]
     # Counting is much quicker than reading each line, and nearly every switch has one speed.
-    if first and text.count(f" {first[2]}\n", start, end + 1) == len(links) + len(adapters):
-        record.speed = first[2]
+    if gigabits(last) and "x" in last and text.count(f" {last}\n", start, end + 1) == len(links) + len(adapters):
+        record.speed = last
     else:
         record.set_speeds(dict(_SPEED.findall(text, start, end)))
     return record

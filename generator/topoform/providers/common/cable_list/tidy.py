@@ -1,12 +1,12 @@
 """Gives each device of a list one name and each cable one entry, and finds the ports that have two cables."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from topoform.model.cabling import CableList, End, Link
+from topoform.model.cabling import CableList, End, Link, place
 from topoform.model.codes import Code
-from topoform.model.finding import Finding, count
+from topoform.model.finding import Finding, PortFault, count
 from topoform.model.names import natural_key
 from topoform.providers.common.spellings import respellings
 
@@ -61,14 +61,20 @@ def _each_cable_once(links: Sequence[Link]) -> list[Link]:
 
 
 def _ports_used_twice(links: Sequence[Link]) -> Iterator[Finding]:
-    uses = Counter(end for link in links for end in link.ends())
+    far_ends: dict[End, list[str]] = defaultdict(list)
+    for link in links:
+        near, far = link.ends()
+        far_ends[near].append(place(*far))
+        far_ends[far].append(place(*near))
     ports_of: dict[str, list[str]] = defaultdict(list)
-    for (device, port), number in uses.items():
-        if port and number > 1:
+    for (device, port), peers in far_ends.items():
+        if port and len(peers) > 1:
             ports_of[device].append(port)
     for device, ports in ports_of.items():
-        named = ", ".join(sorted(ports, key=natural_key)[:_MAX_PORTS_NAMED])
+        ports.sort(key=natural_key)
+        faults = tuple(PortFault(device, port, " and ".join(sorted(far_ends[device, port]))) for port in ports)
+        named = ", ".join(ports[:_MAX_PORTS_NAMED])
         more = f" and {len(ports) - _MAX_PORTS_NAMED:,} more" if len(ports) > _MAX_PORTS_NAMED else ""
         message = f"{device} has {count(len(ports), 'port')} listed twice, with different cables: {named}{more}"
         hint = "correct the list; two devices may have been given one name"
-        yield Finding(Code.PORT_USED_TWICE, message, hint=hint, switches=(device,))
+        yield Finding(Code.PORT_USED_TWICE, message, hint=hint, switches=(device,), ports=faults)

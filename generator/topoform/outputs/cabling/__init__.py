@@ -1,0 +1,1 @@
+"""The cables against their plan, and a worklist of what to mend."""

@@ -1,0 +1,63 @@
+"""The findings of clusters, as text, CSV or JSON."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from topoform.formats.spreadsheet import write_csv
+from topoform.model.codes import Code
+from topoform.model.finding import Finding, count
+from topoform.outputs.plan import Plan
+
+_COLUMNS = ("cluster", "severity", "code", "nodes", "switches", "message", "hint", "accepted")
+
+
+def has_warning(plan: Plan) -> bool:
+    return any(finding.severity == "warning" for finding in plan.findings)
+
+
+def as_text(plans: Mapping[str, Plan]) -> str:
+    return "\n".join(line for plan in plans.values() for line in _lines(plan))
+
+
+def _lines(plan: Plan) -> Iterator[str]:
+    warnings = sum(finding.severity == "warning" for finding in plan.findings)
+    accepted = f", {len(plan.accepted):,} accepted" if plan.accepted else ""
+    yield f"{plan.name}: {count(warnings, 'warning')}, {count(len(plan.findings) - warnings, 'note')}{accepted}"
+    for finding, following in zip(plan.findings, [*plan.findings[1:], None], strict=False):
+        yield f"  {finding.severity} ({finding.code}): {finding.message}"
+        if finding.hint and not (following and following.hint == finding.hint):
+            yield f"    hint: {finding.hint}"
+        if finding.code == Code.UNNAMED_ADAPTER:
+            yield from _guid_map(finding)
+    for finding in plan.accepted:
+        yield f"  accepted ({finding.code}): {finding.message}"
+        yield f"    reason: {finding.reason}"
+
+
+def _guid_map(finding: Finding) -> Iterator[str]:
+    """A name goes before each #, unless the plan has told it."""
+    for fault in finding.ports:
+        name = f' "{fault.expected}"' if fault.expected else ""
+        yield f"      {fault.found}{name}  # on {fault.device} port {fault.port}"
+
+
+def as_csv(plans: Mapping[str, Plan]) -> str:
+    rows = []
+    for name, plan in plans.items():
+        for found in (*plan.findings, *plan.accepted):
+            about = " ".join(found.nodes), " ".join(found.switches)
+            rows.append((name, found.severity, found.code, *about, found.message, found.hint or "", found.reason or ""))
+    return write_csv(_COLUMNS, rows).removesuffix("\n")
+
+
+def as_json(plans: Mapping[str, Plan], name_clusters: bool) -> str:
+    """As in topology.json. With `name_clusters`, each finding also has its `cluster`."""
+    document: dict[str, list[Any]] = {"findings": []}
+    for name, plan in plans.items():
+        cluster = {"cluster": name} if name_clusters else {}
+        for key, findings in (("findings", plan.findings), ("accepted", plan.accepted)):
+            for finding in findings:
+                document.setdefault(key, []).append(cluster | msgspec.to_builtins(finding))
+    return msgspec.json.format(msgspec.json.encode(document), indent=2).decode()
