@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from topoform.model.finding import Finding
+from topoform.model.health import Bandwidth
 from topoform.model.node import Node
 from topoform.model.topology import SwitchPath
 from topoform.outputs.offers import Area, BlockLayout
@@ -56,6 +57,8 @@ class SwitchFacts(GroupFacts, frozen=True, kw_only=True):
     children: list[str]
     real_switches: Sequence[str] | None
     """None unless a snapshot of the cabling has this group."""
+    bandwidth: Bandwidth | None
+    """Of a leaf whose cables are known."""
 
 
 class Facts:
@@ -96,6 +99,7 @@ class Facts:
             parent=path[depth - 1] if depth else None,
             children=sorted({child for node in nodes for child in node.path[depth + 1 : depth + 2]}),
             real_switches=self._plan.topology.real_switches().get(name),
+            bandwidth=self._plan.topology.bandwidths.get(name),
         )
 
     def _findings_of(self, names: Sequence[str]) -> list[Finding]:

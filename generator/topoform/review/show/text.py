@@ -32,7 +32,10 @@ def tree(answer: Answer) -> Tree:
     areas = {area.name: {node.name for node in area.nodes} for area in plan.offers(Area)}
     branches: dict[SwitchPath, Tree] = {(): Tree(Text(f"{plan.name}: {topology.description}", "bold"))}
     for path, nodes in under.items():
-        branches[path] = branches[path[:-1]].add(_line(path[-1], nodes, areas, warned, last=len(path) == depth))
+        line = _line(path[-1], nodes, areas, warned, last=len(path) == depth)
+        if bandwidth := topology.bandwidths.get(path[-1]):
+            line.append(f"  oversubscription {bandwidth.describe()}", "dim")
+        branches[path] = branches[path[:-1]].add(line)
     rest: dict[str, list[Node]] = defaultdict(list)
     for node in topology.nodes:
         if not node.path:
@@ -95,6 +98,8 @@ def _group(facts: GroupFacts) -> Iterator[str]:
         if facts.real_switches is not None:
             real = facts.real_switches
             yield f"  stands for {count(len(real), 'switch', 'switches')}: {brief(real, _WIDTH) or 'it is made up'}"
+        if facts.bandwidth:
+            yield f"  oversubscription: {facts.bandwidth.describe()}"
         lists = {"switches below": facts.children, "nodes": facts.nodes, "NVLink domains": facts.domains}
     else:
         yield f"{facts.name}: an NVLink domain; {amount}"
