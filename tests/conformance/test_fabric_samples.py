@@ -16,6 +16,7 @@ from tests.support.repo import COMMAND, Repo, entry, node, node_list
 from topoform.model.hostlist import expand
 
 SELENE, GB200 = ("ibnetdiscover/selene-compute-2021.txt", "luna-*"), ("ibnetdiscover/gb200-ndr-2025.txt", "*dgx*")
+PLAN_PROBLEMS = {"miswired", "missing", "unplanned"}
 
 
 def started(repo, *files, flags=()):
@@ -30,12 +31,44 @@ def sizes(groups):
 def test_selene(repo):
     started(repo, SELENE[0], flags=["--include", SELENE[1]])
     assert (len(repo.groups()), sizes(repo.groups(1)), sizes(repo.groups(0))) == (25, [135, 132, 122, 69], [458])
-    assert [finding["code"] for finding in repo.findings()] == ["not-selected"]
+    assert {finding["code"] for finding in repo.findings()} == {"not-selected", "missing-uplink"}
+    assert len(re.findall(r"(?m)^LG\S+ has 19 uplinks where its peers have 20", repo.messages("missing-uplink"))) == 13
 
 
 def test_gb200(repo):
     started(repo, GB200[0], flags=["--include", GB200[1]])
     assert (sizes(repo.groups()), sizes(repo.groups(0))) == ([18, 18, 17, 16, 15, 14, 11, 10], [119])
+    assert repo.messages("rail-swap").startswith("swap b08-p1-dgx-08-c01 HCA-5 with b08-p1-dgx-08-c01 HCA-6")
+    short = repo.findings("missing-uplink")
+    assert (len(short), sum(len(finding["ports"]) for finding in short)) == (12, 26)
+    assert (len(repo.findings("unnamed-adapter")), len(repo.findings("rail-swap"))) == (1, 1)
+    repo.configure(nodes=None)
+    assert "no host of the earlier" in repo.refused("snapshot", "--from", sample("ibnetdiscover/stage-2014.txt"))
+
+
+def test_one_leaf_of_stage_lacks_an_uplink(repo):
+    found = started(repo, "ibnetdiscover/stage-2014.txt").messages("missing-uplink")
+    assert found == "ib1 has 7 uplinks where its peers have 8: it lacks 1 to ib8"
+
+
+@pytest.mark.parametrize(("file", "pattern"), [SELENE, GB200, ("ibnetdiscover-ports/plafrim-2016.txt", "fourmi*")])
+def test_the_recorded_cables_are_a_plan_and_a_source(repo, file, pattern):
+    paths = started(repo, file, flags=["--include", pattern]).paths()
+    repo.configure(cabling={}).run("snapshot", "--from", sample(file))
+    plan = repo.file("inventory/c/plan.csv", (repo.root / "inventory/c/snapshots/infiniband.cables.csv").read_text())
+    assert not {row["problem"] for row in repo.generate(cabling={"plan": "plan.csv"}).worklist()} & PLAN_PROBLEMS
+    assert repo.start(cables=plan.read_text()).generate().paths() == paths
+
+
+def test_the_two_plane_plan_gives_one_group(repo):
+    assert sizes(started(repo, "topology-dot/gpu-two-plane.dot", flags=["--include", "gpu-srv*"]).groups()) == [16]
+
+
+def test_the_ndt_plan_has_forty_ports_twice(repo):
+    assert "no column" in repo.refused("init", "c", "--from", sample("ndt/missing-column.ndt"))
+    assert len(started(repo, "ndt/host-to-switch.csv", "ndt/switch-to-switch.csv").paths()) == 40
+    (finding,) = repo.findings()
+    assert (finding["switches"], len(finding["ports"])) == (["DSM07-0101-0801-02IB1"], 40)
 
 
 def dump_with_other_hosts():
@@ -97,6 +130,7 @@ def test_x5_with_its_map_has_the_leaves_of_the_sites_own_file(repo):
     theirs = map(expand, re.findall(r" Nodes=(\S+)", sample("topology-conf/x5.conf").read_text()))
     assert repo.groups() == sorted(sorted(name for name in leaf if not name.startswith("H-")) for leaf in theirs)
     assert repo.messages("unnamed-adapter").count("(0x") == 3
+    assert sum(len(finding["nodes"]) for finding in repo.findings("slow-link")) == 21  # two more are unnamed
 
 
 @pytest.mark.parametrize(("file", "pattern"), [SELENE, GB200])

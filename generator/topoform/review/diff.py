@@ -109,6 +109,7 @@ def _compare_fleet(repository: Repository, base: Base) -> Iterator[ClusterDiff]:
         domains=Names([], [], {}),
         new_findings=[],
         gone_findings=[],
+        accepted_findings=[],
         capacity={"before": nothing.capacity, "after": nothing.capacity},
         consumers={"GitOps": f"syncs {brief(synced) if synced else 'no cluster'} through the bootstrap"},
         files=files,

@@ -1,7 +1,11 @@
 """The recorded cables, the plan, and the worklist."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
+from tests.support.docs import blocks, follow
 from tests.support.fabric import Fabric, guid_of
 from tests.support.repo import racks
 
@@ -17,6 +21,11 @@ def check(repo, fabric, plan):
     repo.file("inventory/c/plan.csv", plan)
     repo.start({"cabling": {"plan": ["plan.csv"]}}, infiniband=fabric.dump()).generate()
     return [tuple(row[key] for key in ("device", "port", "problem", "found", "expected")) for row in repo.worklist()]
+
+
+def test_the_manual_prints_what_it_shows(tmp_path):
+    printed = follow("docs/cabling.md", tmp_path, Path(sys.executable).parent)
+    assert [text for text in blocks("docs/cabling.md", "text") if text not in printed] == [], printed
 
 
 def test_the_cables_are_recorded_in_order_and_serve_as_a_plan(repo):
