@@ -12,7 +12,7 @@ _ALTERED = re.compile(
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at a semicolon or a tab too
 
 
-class _Cells(dict[str, str]):
+class Cells(dict[str, str]):
     """Each text as it is written. A long table has few distinct cells, so this is quicker than `csv.writer`."""
 
     def __missing__(self, text: str) -> str:
@@ -25,6 +25,6 @@ class _Cells(dict[str, str]):
 
 def write_csv(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
     """A cell that would be altered gets an apostrophe in front."""
-    written = _Cells().__getitem__
+    written = Cells().__getitem__
     lines = [",".join(map(written, row)) for row in rows]
     return "\n".join([",".join(header), *lines, ""])

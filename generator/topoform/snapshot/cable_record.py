@@ -1,42 +1,41 @@
 """The file of cables that `snapshot` writes beside a snapshot, under `cabling`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-from topoform.formats.spreadsheet import write_csv
+from msgspec.structs import astuple
+
+from topoform.formats.spreadsheet import Cells
 from topoform.model.cabling import UNNAMED_ADAPTER, Cabling, Link
 from topoform.model.names import host_key, natural_key
 from topoform.model.node import Node
 from topoform.providers.base import Discovery
 
-_COLUMNS = Link.__struct_fields__
+_HEADER = "device,port,peer,peer_port,speed\n"
 
 
 def record_cables(discovery: Discovery, nodes: Sequence[Node]) -> bytes:
     """Each cable starts at its host, or else at the device that sorts first. Rows are in order of device and port."""
     if not discovery.cabling:
         return b""
-    links = list(discovery.links() if discovery.links else _links_of(discovery.cabling))
     hosts = {host_key(node.name) for node in nodes}
-    devices = _ranks({*map(attrgetter("device"), links), *map(attrgetter("peer"), links)})
-    ports = _ranks({*map(attrgetter("port"), links), *map(attrgetter("peer_port"), links)})
-    stays_first = {device for device in devices if host_key(device) in hosts or UNNAMED_ADAPTER.fullmatch(device)}
-
-    rows_of: dict[str, list[tuple[str, ...]]] = {device: [] for device in devices}
-    for link in links:
-        near, far = link.device, link.peer
-        is_forwards = devices[near] < devices[far] or (near == far and link.port < link.peer_port)
-        if is_forwards or near in stays_first:
-            rows_of[near].append((near, link.port, far, link.peer_port, link.speed))
-        else:
-            rows_of[far].append((far, link.peer_port, near, link.port, link.speed))
-    rows = (row for own in rows_of.values() for row in sorted(sorted(own), key=lambda row: ports[row[1]]))
-    return write_csv(_COLUMNS, rows).encode(errors="backslashreplace")
-
-
-def _ranks(names: Iterable[str]) -> dict[str, int]:
-    return {name: rank for rank, name in enumerate(sorted(names, key=natural_key))}
+    cells = Cells()
+    key_of = cache(lambda name: "\0".join(natural_key(name)))
+    stays_first = cache(lambda device: host_key(device) in hosts or bool(UNNAMED_ADAPTER.fullmatch(device)))
+    lines_of: dict[str, dict[str, str]] = defaultdict(dict)  # by device and port
+    for link in discovery.links() if discovery.links else _links_of(discovery.cabling):
+        near, port, far, far_port, speed = astuple(link)
+        if not stays_first(near) and (key_of(far) < key_of(near) or (near == far and far_port < port)):
+            near, port, far, far_port = far, far_port, near, port
+        line = f"{cells[near]},{cells[port]},{cells[far]},{cells[far_port]},{cells[speed]}\n"
+        if lines_of[near].setdefault(port, line) is not line:  # the port has several cables, or no name
+            lines_of[near][port] = "".join(sorted([*lines_of[near][port].splitlines(keepends=True), line]))
+    in_order = cache(lambda ports: sorted(ports, key=key_of))  # many devices have the same ports
+    parts = [_HEADER]
+    for device in sorted(lines_of, key=key_of):
+        parts += map(lines_of[device].__getitem__, in_order(tuple(lines_of[device])))
+    return "".join(parts).encode(errors="backslashreplace")
 
 
 def _links_of(cabling: Cabling) -> Iterator[Link]:

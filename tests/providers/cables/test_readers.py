@@ -141,7 +141,7 @@ def test_a_fault_is_named_with_its_line(text, line, cause):
 SCRAPS = st.text(max_size=3) | st.sampled_from([*'\n"\\,;:[]{}#= ', "--", "/*", "port", "TBD", "9" * 5000])
 
 
-@pytest.mark.parametrize("form", ["ndt", "infiniband sheet", "dot"])
+@pytest.mark.parametrize("form", ["ours", "ndt", "infiniband sheet", "dot"])
 @given(edits=st.lists(st.tuples(st.integers(0, 400), st.sampled_from([0, 1, 9, 400]), SCRAPS), max_size=3))
 def test_any_damage_gives_cables_or_our_own_error(form, edits):
     text = FORMS[form]

@@ -55,7 +55,18 @@ class Survey:
 
     @cached_property
     def host_cables_on(self) -> Counter[str]:
-        return Counter(map(attrgetter("switch"), chain(self.other_cables, *self.cables.values())))
+        return self._count("switch") + Counter(cable.switch for cable in self.other_cables)
+
+    def _count(self, field: str) -> Counter[str]:
+        """In a regular group, the first host stands for all."""
+        irregular = {group.id for group in self.irregular_groups}
+        counts: Counter[str] = Counter()
+        for group in self.tree.leaf_groups:
+            hosts, weight = (group.members, 1) if group.id in irregular else (group.members[:1], len(group.members))
+            for host in hosts:
+                for cable in self.cables[host]:
+                    counts[getattr(cable, field)] += weight
+        return counts
 
     @cached_property
     def host_ports(self) -> set[tuple[str, str]]:
@@ -63,7 +74,7 @@ class Survey:
 
     @cached_property
     def adapter_counts(self) -> Counter[str]:
-        return Counter(map(attrgetter("adapter"), chain.from_iterable(self.cables.values())))
+        return self._count("adapter")
 
     @cached_property
     def irregular_groups(self) -> list[Group]:

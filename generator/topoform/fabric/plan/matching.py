@@ -53,15 +53,22 @@ def match(planned: list[Link], real: list[Link], hosts: Container[str]) -> Match
 
 
 def _strike_equal(left: Matching) -> None:
-    real = dict(zip(map(_ENDS, left.real), left.real, strict=True))
+    real_at: dict[str, dict[str, Link]] = defaultdict(dict)  # by first device and port; a pair as key is much slower
+    # Those that share their first end with another are left to `_strike_with_unknown_ports`.
+    crowded = [link for link in left.real if real_at[link.device].setdefault(link.port, link) is not link]
     unmatched = []
     for link in left.planned:
-        found = real.pop(_ENDS(link), None) or real.pop((link.peer, link.peer_port, link.device, link.port), None)
-        if not found:
-            unmatched.append(link)
-        elif found.speed != link.speed and 0 < gigabits(found.speed) < _SLOWER * gigabits(link.speed):
+        found = real_at[link.device].get(link.port)
+        if not (found and found.peer == link.peer and found.peer_port == link.peer_port):
+            found = real_at[link.peer].get(link.peer_port)
+            if not (found and found.peer == link.device and found.peer_port == link.port):
+                unmatched.append(link)
+                continue
+        del real_at[found.device][found.port]
+        if link.speed and found.speed != link.speed and 0 < gigabits(found.speed) < _SLOWER * gigabits(link.speed):
             left.slow.append((found, link.speed))
-    left.planned, left.real = unmatched, list(real.values())
+    left.planned = unmatched
+    left.real = [*crowded, *(link for ports in real_at.values() for link in ports.values())]
 
 
 def _strike_with_unknown_ports(left: Matching, hosts: Container[str]) -> None:

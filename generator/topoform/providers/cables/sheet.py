@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -16,9 +15,9 @@ from topoform.model.speed import spell_speed
 from topoform.providers.base import Reply
 from topoform.providers.cables import cells
 from topoform.providers.cables.header import REQUIRED, Header, find_header, read_columns
+from topoform.providers.cables.plain import read_plain
 
 _HINT = "write the header device,port,peer,peer_port; or give an NDT file, a point-to-point sheet or topology.dot"
-_PLAIN = (*REQUIRED, "speed")
 _SIDES = ("", "peer_")
 
 
@@ -27,11 +26,13 @@ def read_sheet(reply: Reply, listed: CableList) -> list[Finding]:
     header = _whole_header(reply)
     sheet = _Sheet(reply.name, header.columns)
     body = "".join(reply.text.split("\n", header.line)[header.line :])
+    if links := read_plain(body, header):
+        listed.links += links
+        return []
     reader = csv.reader(io.StringIO(body), delimiter=header.delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
-            if not sheet.add_familiar(row):
-                sheet.add(row, header.line + reader.line_num)
+            sheet.add(row, header.line + reader.line_num)
     except csv.Error as error:
         line = header.line + reader.line_num
         raise bad_input(f"not valid CSV: {error}", "check the quotes", file=reply.name, line=line) from None
@@ -65,35 +66,13 @@ class _Sheet:
         self._unknown_speeds: set[str] = set()
         self._near_places: dict[int, tuple[str, str]] = {}
         """By the link's position in the list, the rack and the height at its near end."""
-        self._devices: dict[str, str] = {}
-        self._ports: dict[str, str] = {}
-        self._speeds = {"": ""}
-        self._use(columns)
-
-    def _use(self, columns: Mapping[str, int]) -> None:
         self._columns = columns
-        self._is_plain = columns.keys() <= set(_PLAIN)
-        self._pick = itemgetter(*(columns[field] for field in REQUIRED))
-        self._speed_column = columns.get("speed")
-
-    def add_familiar(self, row: Sequence[str]) -> bool:
-        """The quick way, for a row whose cells have all been read before. Most rows of a large list are such."""
-        if not self._is_plain:
-            return False
-        devices, ports = self._devices, self._ports
-        try:
-            device, port, peer, peer_port = self._pick(row)
-            speed = "" if self._speed_column is None else self._speeds[row[self._speed_column]]
-            self.listed.links.append(Link(devices[device], ports[port], devices[peer], ports[peer_port], speed))
-        except LookupError:
-            return False
-        return True
 
     def add(self, row: Sequence[str], line: int) -> None:
         said = {field: cells.clean(row[at]) for field, at in self._columns.items() if at < len(row)}
         ends = [said.get(field, "") for field in REQUIRED]
         if any("port" in cell.lower() for cell in row) and (columns := read_columns(row)).keys() >= set(REQUIRED):
-            self._use(columns)  # another sheet of the workbook follows
+            self._columns = columns  # another sheet of the workbook follows
         elif sum(map(bool, ends)) < 2 or row[0].startswith(("# ", "//")):
             return  # a title or a note
         elif fault := next(filter(None, map(cells.damage, ends)), None):
@@ -103,7 +82,7 @@ class _Sheet:
         elif cells.UNDECIDED.intersection(map(str.lower, ends)):
             self._undecided += [name for name in ends[::2] if name.lower() not in cells.UNDECIDED][:1] or [""]
         elif self._is_cable(said, line):
-            self._add_cable(row, said)
+            self._add_cable(said)
 
     def _is_cable(self, said: Mapping[str, str], line: int) -> bool:
         for side in _SIDES:
@@ -116,19 +95,17 @@ class _Sheet:
                 return False
         return True
 
-    def _add_cable(self, row: Sequence[str], said: Mapping[str, str]) -> None:
-        near, far = (self._end(row, said, side) for side in _SIDES)
+    def _add_cable(self, said: Mapping[str, str]) -> None:
+        near, far = (self._end(said, side) for side in _SIDES)
         written = said.get("speed", "")
         speed = spell_speed(f"{said.get('width', '').lower().removesuffix('x')}x{written}") or spell_speed(written)
         if not speed and written.lower() not in cells.NOTHING:
             self._unknown_speeds.add(written)
-        elif "speed" in said:
-            self._speeds[row[self._columns["speed"]]] = speed
         if said.get("rack"):
             self._near_places[len(self.listed.links)] = said["rack"], said.get("height", "")
         self.listed.links.append(Link(*near, *far, speed))
 
-    def _end(self, row: Sequence[str], said: Mapping[str, str], side: str) -> End:
+    def _end(self, said: Mapping[str, str], side: str) -> End:
         written = said[f"{side}device"], said[f"{side}port"]
         device, port, is_host = cells.read_end(*written)
         kind = said.get(f"{side}type", "").lower()
@@ -138,9 +115,6 @@ class _Sheet:
             self.listed.switches.add(device)
         if rack := said.get(f"{side}rack"):
             self.listed.racks.setdefault(device, (rack, said.get(f"{side}height", "")))
-        if not is_host and device == written[0]:  # then neither cell bears on the other
-            self._devices[row[self._columns[f"{side}device"]]] = device
-            self._ports[row[self._columns[f"{side}port"]]] = port
         return device, port
 
     def tell_namesakes_apart(self) -> None:

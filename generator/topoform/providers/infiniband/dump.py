@@ -13,7 +13,7 @@ from topoform.formats.text import line_at
 from topoform.model.errors import Problem, bad_input
 from topoform.model.finding import count
 from topoform.model.majority import commonest
-from topoform.model.speed import gigabits, spell_speed
+from topoform.model.speed import spell_speed
 from topoform.providers.base import Reply
 
 _HEAD = 200_000  # characters in which a file must show what it is; `-s` progress lines can come first
@@ -119,7 +119,8 @@ def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, R
             following = _HEADER.search(text, max(header.end(), text.find("=", header.end()) if has_preamble else 0))
             _add(found, header[1], _read_switch(text, header, following.start() if following else len(text)), reply)
         else:  # adapters are most of the records, and we need none
-            start = text.find("\nSwitch", header.end())
+            letter = text.find("w", header.end())
+            start = text.find("\nSwitch", letter - 2) if letter >= 0 else -1
             following = _HEADER.search(text, start) if start >= 0 else None
         header = following
     if found and (cut := _missing_records(text, found)):
@@ -132,15 +133,20 @@ def _read_switch(text: str, header: re.Match[str], end: int) -> Record:
     start = header.end()
     preamble = text[max(header.start() - 250, 0) : header.start()].rpartition("vendid=")[2]
     system = _SYSTEM.search(preamble)
-    adapters = _TO_ADAPTER.findall(text, start, end) if text.find("H", start, end) >= 0 else []
+    # Finding a letter is many times quicker than a pattern, so each pattern is given only the lines that it may match.
+    last_adapter = text.rfind("H", start, end)
+    adapters = (
+        _TO_ADAPTER.findall(text, start, text.find("\n", last_adapter, end) + 1 or end) if last_adapter >= 0 else []
+    )
     links = _Links(text, start, end)
     record = Record(header[2] or "", links, adapters, system[1] if system else "", far_ends=links.far_ends)
-    last = text[max(end - 250, start) : end].partition("\n\n")[0].rstrip().rpartition(" ")[2]
-    # Counting is much quicker than reading each line, and nearly every switch has one speed.
-    if gigabits(last) and "x" in last and text.count(f" {last}\n", start, end + 1) == len(links) + len(adapters):
-        record.speed = last
-    else:
-        record.set_speeds(dict(_SPEED.findall(text, start, end)))
+    if last := _SPEED.match(text, max(text.rfind("\n[", start, end), start), end):
+        # Nearly every switch has one speed. Ports are in order, so there are no more than the last one's number.
+        number = text.count(f" {last[2]}\n", start, end + 1)
+        if str(number) == last[1] or number == len(links) + len(adapters):
+            record.speed = last[2]
+            return record
+    record.set_speeds(dict(_SPEED.findall(text, start, end)))
     return record
 
 
@@ -152,7 +158,8 @@ class _Links(Mapping[str, str]):
 
     @cached_property
     def _far(self) -> list[str]:
-        return _FAR_SWITCH.findall(*self._record)
+        text, start, end = self._record
+        return _FAR_SWITCH.findall(text, max(text.find("S", start, end) - 1, start), end)
 
     @cached_property
     def _by_port(self) -> dict[str, str]:

@@ -52,6 +52,7 @@ def _cables(switches: Mapping[str, Record], names: Mapping[str, str]) -> tuple[l
     cables: list[Cable] = []
     unnamed: list[Cable] = []
     for switch, record in switches.items():
+        second_ports = record.second_ports
         for port, guid, description in record.adapters:
             host, _, adapter = description.strip().partition(" ")
             if vendor_text(adapter):
@@ -60,7 +61,7 @@ def _cables(switches: Mapping[str, Record], names: Mapping[str, str]) -> tuple[l
                 host, _, mapped = names[guid].partition(" ")
                 adapter = mapped or adapter
             if host_word(host):
-                identity = "" if guid in record.second_ports else guid
+                identity = "" if guid in second_ports else guid
                 cables.append(Cable(host, adapter.strip() or f"0x{guid}", switch, port, identity))
             elif not is_aggregation_node(description):
                 unnamed.append(Cable(f"H-{guid}", "", switch, port))
