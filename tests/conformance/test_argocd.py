@@ -76,7 +76,7 @@ def forget_guards(argo):
     ("entrance", "count", "runs"), [("gitops", 1, 5), ("gitops", 3, 3), ("bootstrap", 1, 1), ("bootstrap", 3, 1)]
 )
 def test_no_sync_unit_creates_a_node_that_is_absent(argo, repo, entrance, count, runs):
-    """Where the guard was an Application of its own, two runs in three from gitops/ created them."""
+    """It is a race, so it is run again and again. With the guard in the Nodes' own wave, they are created."""
     prepare(argo, repo, nodeLabels={"syncUnits": count})
     for _ in range(runs):
         argo.reset()
