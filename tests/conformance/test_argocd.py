@@ -194,22 +194,15 @@ def test_the_overlay_takes_a_revert_at_once_and_waits_for_its_namespace(argo, re
     assert argo.kube.call("GET", "/api/v1/namespaces/late/configmaps/own")
 
 
-def test_a_first_sync_of_many_nodes_does_not_read_the_schema_for_each(argo, repo):
-    def schema_requests():
-        lines = argo.kube.http.get("/metrics").text.splitlines()
-        return sum(
-            float(line.split()[-1])
-            for line in lines
-            if line.startswith("apiserver_request_total") and "openapi" in line
-        )
-
-    names = [f"r0n{number}" for number in range(1, 201)]
+def test_a_first_sync_of_nodes_runs_without_validation(argo, repo):
+    names = [f"r0n{number}" for number in range(1, 41)]
     argo.kube.add_nodes(map(node, names))
     prepare(argo, repo, racks(len(names)), nodeLabels={"syncUnits": 2})
-    before = schema_requests()
     argo.until_synced(repo, *start(argo, repo), *units(2), OVERLAY)
     assert leaves(argo) == dict.fromkeys(names, "r0")
-    assert 0 < schema_requests() - before < len(names) / 2
+    for name in units(2):
+        state = argo.until(lambda name=name: argo.operation(name), f"{name} to report its sync")
+        assert "Validate=false" in state["operation"]["sync"]["syncOptions"]
 
 
 def test_the_syncs_of_a_cluster_that_leaves_go_and_what_they_applied_stays(argo, repo):

@@ -85,7 +85,7 @@ def _nodes(gitops: GitOps, cluster: str, unit: Step, index: int, digest: str) ->
     sources = {"sources": [guard, _git(gitops, path=unit.path)]}
     annotations = _wave(1) | {"argocd.argoproj.io/sync-options": "Replace=true", DIGEST: digest}
     application = _application(gitops, unit.name, sources, _destination(gitops), annotations)
-    # Validation reads the API's whole schema again for each Node, which is most of a first sync's cost.
+    # Validating each Node is most of a first sync's cost, and the API server checks them anyway.
     application["spec"]["syncPolicy"]["syncOptions"] = [*_OPTIONS, "Validate=false"]
     return application
 
