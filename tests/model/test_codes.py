@@ -11,4 +11,4 @@ def test_every_finding_takes_its_code_from_the_list():
 
 
 def test_the_list_holds_no_code_that_nothing_reports():
-    assert set(Code.__members__) == set(re.findall(r"\bCode\.([A-Z_]+)\b", SOURCE))
+    assert set(Code.__members__) == set(re.findall(r"\bCode\.([A-Z0-9_]+)\b", SOURCE))

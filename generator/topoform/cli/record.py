@@ -1,6 +1,7 @@
 """The commands that record where nodes sit: `init` and `snapshot`."""
 
 import re
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,6 +17,9 @@ from topoform.cli.console import progress, report, report_findings, say, tell
 from topoform.model.errors import TopoformError, bad_input
 from topoform.model.finding import count
 from topoform.model.hostlist import brief
+
+if TYPE_CHECKING:
+    from topoform.workspace.scaffold import Pipelines
 
 
 @click.command(short_help="Start a cluster from provider files or a live source.")
@@ -36,8 +40,13 @@ from topoform.model.hostlist import brief
 )
 @incomplete_option
 @click.option("--github", is_flag=True, help="Write GitHub workflows that review and refresh. Needs no CLUSTER.")
+@click.option("--gitlab", is_flag=True, help="Write a GitLab pipeline that reviews and refreshes. Needs no CLUSTER.")
 @click.option(
-    "--runner", "runners", metavar="LABEL", multiple=True, help="With --github, the runner that refreshes. Repeatable."
+    "--runner",
+    "runners",
+    metavar="LABEL",
+    multiple=True,
+    help="With --github or --gitlab, the runner that refreshes. Repeatable.",
 )
 @directory_option
 def init(
@@ -48,19 +57,22 @@ def init(
     levels: tuple[str, ...],
     allow_incomplete: bool,
     github: bool,
+    gitlab: bool,
     runners: tuple[str, ...],
 ) -> None:
     """Write a commented cluster.yaml, the snapshots and the overlay of CLUSTER. Nothing is overwritten."""
     from topoform.snapshot.take import Allowances
+    from topoform.workspace import scaffold
     from topoform.workspace.init import Request, init_cluster
 
+    hosts = [host for host, asked in ((scaffold.github, github), (scaffold.gitlab, gitlab)) if asked]
     labels = [label for runner in runners for label in runner.split(",")]
-    if not cluster and (files or providers or not github):
+    if not cluster and (files or providers or not hosts):
         raise click.UsageError("Missing argument 'CLUSTER'.")
-    if runners and (not github or not all(re.fullmatch(r"\w[\w.-]*", label) for label in labels)):
-        raise click.UsageError("--runner takes plain labels, such as self-hosted, and goes with --github.")
+    if runners and (not hosts or not all(re.fullmatch(r"\w[\w.-]*", label) for label in labels)):
+        raise click.UsageError("--runner takes plain labels, such as self-hosted, and goes with --github or --gitlab.")
     started = None
-    if cluster and (files or providers or not github):
+    if cluster and (files or providers or not hosts):
         started = init_cluster(
             repository(),
             cluster,
@@ -69,8 +81,8 @@ def init(
         )
         for path in started.written:
             say(f"wrote {path}")
-    if github:
-        _init_github(labels)
+    for host in hosts:
+        _write_pipelines(host(labels), bool(labels))
     if cluster and started and started.topology:
         report_findings(cluster, started.topology.findings, repository().folder(cluster) / "snapshots")
         say(f"{cluster}: {started.topology.description}\nNext: topoform generate")
@@ -80,18 +92,21 @@ def init(
         click.get_current_context().exit(started.failure.exit_status)
 
 
-def _init_github(runners: list[str]) -> None:
+def _write_pipelines(pipelines: "Pipelines", runner_given: bool) -> None:
     from topoform.workspace import scaffold
     from topoform.workspace.init import write_new
 
-    files = scaffold.github_files(runners or ["ubuntu-latest"]) | {"Makefile": scaffold.makefile()}
+    files = pipelines.files | {"Makefile": scaffold.makefile()}
     written = write_new(repository(), files)
     for path in (repository().root / name for name in files):
         say(f"wrote {path}" if path in written else f"kept {path}")
-    if repository().root / scaffold.REQUIREMENTS in written and not scaffold.requirement():
-        tell("warning", f"say in {scaffold.REQUIREMENTS} where the workflows get Topoform")
-    if runners and repository().root / scaffold.REFRESH not in written:
-        tell("warning", f"--runner changed nothing; edit runs-on in {scaffold.REFRESH}")
+    if repository().root / pipelines.requirements in written and not scaffold.requirement():
+        tell("warning", f"say in {pipelines.requirements} where the workflows get Topoform")
+    if runner_given and repository().root / pipelines.refresh not in written:
+        tell("warning", f"--runner changed nothing; edit {pipelines.runner_key} in {pipelines.refresh}")
+    if b"topoform" not in (repository().root / pipelines.refresh).read_bytes().lower():
+        hint = "run this command in an empty folder, and `include:` the file that it writes there"
+        tell("warning", f"{pipelines.refresh} is yours and does not run Topoform; {hint}")
     if not re.search(rb"^generate\b", (repository().root / "Makefile").read_bytes(), re.MULTILINE):
         tell(
             "warning", "the workflows run `make generate`; add that target to the Makefile, to run `topoform generate`"

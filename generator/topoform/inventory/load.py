@@ -12,12 +12,14 @@ from topoform.formats.validation import validate
 from topoform.formats.yaml_pasted import with_plain_layout
 from topoform.formats.yaml_reader import Document, read_yaml
 from topoform.inventory.cluster import ClusterConfig
+from topoform.inventory.defaults import Layer, inherit, origin
 from topoform.model.errors import InputError, Key, Problem, Problems, bad_input
 from topoform.outputs.plan import InventoryFile
 from topoform.providers.registry import load_provider
 from topoform.snapshot.settings import SourceConfig
 
 MAX_BYTES = 4 << 20
+_ONE_DOCUMENT = "write one document, with at least `sources`"
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,10 @@ class Inventory:
     name: str
     file: str
     document: Document
+    """Of the cluster's own file alone."""
     config: ClusterConfig
     sources: Mapping[str, SourceConfig]
+    defaults: Layer | None = None
 
     def read(self, path: str, limit: int = MAX_BYTES) -> InventoryFile:
         """A file that cluster.yaml names. It must lie in inventory/, of which a build is a function."""
@@ -41,27 +45,38 @@ class Inventory:
     @contextmanager
     def located(self, *within: str) -> Iterator[None]:
         """Gives the problems raised inside the file and line of their key, which lies under `within`."""
-        with located(self.file, self.document, within):
+        with located(Layer(self.file, self.document), self.defaults, within):
             yield
 
 
-def load_inventory(name: str, text: str, file: str) -> Inventory:
+def load_inventory(name: str, text: str, file: str, defaults: Layer | None = None) -> Inventory:
+    own = read_layer(text, file)
+    if own is None and defaults is None:
+        raise bad_input("the file is empty", _ONE_DOCUMENT, file=file, line=1)
+    own = own or Layer(file, Document({}))
+    value = inherit(own.document.value, defaults.document.value if defaults else None)
+    problems = Problems()
+    with located(own, defaults):
+        with problems.caught():
+            config = validate(ClusterConfig, value)
+        sources = _sources(value, problems)
+        problems.found.sort(key=lambda problem: origin(problem.key, own, defaults).document.place(problem.key))
+        problems.check()
+    return Inventory(name, file, own.document, config, sources, defaults)
+
+
+def read_layer(text: str, file: str) -> Layer | None:
+    """None if the file holds nothing but comments."""
     documents = read_yaml(tidied(text), file)
-    if len(documents) != 1:
-        message = f"the file has {len(documents)} YAML documents" if documents else "the file is empty"
-        raise bad_input(message, "write one document, with at least `sources`", file=file, line=1)
+    if not documents:
+        return None
+    if len(documents) > 1:
+        raise bad_input(f"the file has {len(documents)} YAML documents", _ONE_DOCUMENT, file=file, line=1)
     document = documents[0]
     if text != tidied(text) and isinstance(document.value, dict) and "serving" in document.value:
         # Arguments and variables reach the pods exactly as they are written.
         document.value["serving"] = read_yaml(with_plain_layout(text), file)[0].value["serving"]
-    problems = Problems()
-    with located(file, document):
-        with problems.caught():
-            config = validate(ClusterConfig, document.value)
-        sources = _sources(document.value, problems)
-        problems.found.sort(key=lambda problem: document.place(problem.key))
-        problems.check()
-    return Inventory(name, file, document, config, sources)
+    return Layer(file, document)
 
 
 def _sources(value: Any, problems: Problems) -> dict[str, SourceConfig]:
@@ -85,12 +100,14 @@ def _sources(value: Any, problems: Problems) -> dict[str, SourceConfig]:
 
 
 @contextmanager
-def located(file: str, document: Document, within: Key = ()) -> Iterator[None]:
+def located(own: Layer, defaults: Layer | None = None, within: Key = ()) -> Iterator[None]:
     def locate(problem: Problem) -> Problem:
         if problem.file:
             return problem
-        line, column = document.place((*within, *problem.key))
-        return replace(problem, file=file, line=line, column=column)
+        key = (*within, *problem.key)
+        layer = origin(key, own, defaults)
+        line, column = layer.document.place(key)
+        return replace(problem, file=layer.file, line=line, column=column)
 
     try:
         yield

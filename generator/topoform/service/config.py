@@ -15,6 +15,7 @@ from topoform.formats.settings import SettingError, Settings, Text
 from topoform.formats.text import read_text
 from topoform.formats.validation import suggest, validate
 from topoform.formats.yaml_reader import read_yaml
+from topoform.inventory.defaults import Layer
 from topoform.inventory.load import located
 from topoform.model.errors import InputError, bad_input
 from topoform.outputs.slurm.settings import Release
@@ -113,7 +114,7 @@ def load_site(path: str | None, permissions: Permissions) -> Site:
         return Site(ServerConfig(), permissions)
     if len(documents) > 1:
         raise bad_input("the file has several YAML documents", "keep one", file=path)
-    with located(path, documents[0]):
+    with located(Layer(path, documents[0])):
         config = validate(ServerConfig, documents[0].value)
         for name, options in config.sources.items():
             validate(load_provider(name).options, options, ("sources", name))

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
+from topoform.inventory.defaults import Layer
 from topoform.inventory.load import Inventory, load_inventory
 from topoform.model import labels
 from topoform.model.errors import InputError, Problems, TopoformError, bad_input
@@ -66,7 +67,7 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
             topology = topology_of(inventory.config, snapshots)
         except InputError as error:
             raise _without_draft(error, inventory, request) from None
-    text = scaffold.cluster_yaml(sources, request.include, topology)
+    text = scaffold.cluster_yaml(sources, request.include, topology, _inherited(inventory.defaults))
     files = {repository.snapshot_file(name, source): dump_snapshot(snapshot) for source, snapshot in snapshots.items()}
     files = cables | files
     once = {
@@ -129,11 +130,19 @@ def _sources(providers: Sequence[str], levels: Sequence[str]) -> dict[str, dict[
 
 
 def _draft(repository: Repository, name: str, sources: Mapping[str, Any], request: Request) -> Inventory:
-    text = scaffold.cluster_yaml(sources, request.include)
+    defaults, file = repository.defaults(), str(repository.config_file(name))
+    text = scaffold.cluster_yaml(sources, request.include, None, _inherited(defaults))
     try:
-        return load_inventory(name, text, str(repository.config_file(name)))
+        return load_inventory(name, text, file, defaults)
     except InputError as error:
-        raise InputError(*(replace(problem, file=None, line=None, column=None) for problem in error.problems)) from None
+        raise InputError(
+            *(replace(p, file=None, line=None, column=None) if p.file == file else p for p in error.problems)
+        ) from None
+
+
+def _inherited(defaults: Layer | None) -> list[str]:
+    """The sections of which the fleet has a view, which a new cluster must not override unasked."""
+    return list(defaults.document.value) if defaults else []
 
 
 def _keep_borrowed_levels(snapshot: Snapshot, options: dict[str, Any]) -> Snapshot:

@@ -7,7 +7,7 @@ from topoform.formats.validation import dotted
 from topoform.formats.yaml_edit import set_keys
 from topoform.formats.yaml_pasted import with_plain_layout
 from topoform.formats.yaml_writer import inline
-from topoform.inventory.load import load_inventory
+from topoform.inventory.load import load_inventory, read_layer
 from topoform.model.errors import InputError, Key, bad_input
 from topoform.outputs.pipeline import automatic_choices
 from topoform.workspace.build import Build, build_from, load
@@ -23,9 +23,13 @@ def pin(repository: Repository, cluster: str) -> dict[Key, Any]:
         before = build_from(inventory, snapshots)
         if not (choices := automatic_choices(before.plan)):
             return {}
-        text = set_keys(with_plain_layout(read_text(path, verbatim=True)), inventory.document.value, choices)
+        text = with_plain_layout(read_text(path, verbatim=True))
+        if not read_layer(text, str(path)):  # all is inherited, and new keys need a mapping to join
+            text += "\napiVersion: topoform/v1\n"
+        text = set_keys(text, inventory.document.value, choices)
         try:
-            same = _applied(build_from(load_inventory(cluster, text, str(path)), snapshots)) == _applied(before)
+            pinned = load_inventory(cluster, text, str(path), inventory.defaults)
+            same = _applied(build_from(pinned, snapshots)) == _applied(before)
         except InputError:
             same = False
         if not same:

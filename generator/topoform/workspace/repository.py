@@ -7,7 +7,8 @@ from pathlib import Path
 
 from topoform.formats.text import read_bytes, read_text
 from topoform.formats.validation import suggest
-from topoform.inventory.load import MAX_BYTES, Inventory, load_inventory
+from topoform.inventory.defaults import DEFAULTS_FILE, Layer
+from topoform.inventory.load import MAX_BYTES, Inventory, load_inventory, read_layer
 from topoform.model.errors import Problems, bad_input
 from topoform.snapshot.file import Snapshot, load_snapshot
 
@@ -55,7 +56,19 @@ class Repository:
     def inventory(self, cluster: str) -> Inventory:
         path = self.config_file(cluster)
         check_cluster_name(cluster, str(path))
-        return load_inventory(cluster, read_text(path, limit=MAX_BYTES, verbatim=True), str(path))
+        return load_inventory(cluster, read_text(path, limit=MAX_BYTES, verbatim=True), str(path), self.defaults())
+
+    def defaults(self) -> Layer | None:
+        """What every cluster inherits."""
+        path = self.root / "inventory" / DEFAULTS_FILE
+        if (misnamed := path.with_suffix(".yml")).exists():
+            raise bad_input("this file would not be read", f"rename it to {DEFAULTS_FILE}", file=str(misnamed))
+        if not (path.exists() or path.is_symlink()):
+            return None
+        layer = read_layer(read_text(path, limit=MAX_BYTES, verbatim=True), str(path))
+        if layer and not isinstance(layer.document.value, dict):
+            raise bad_input("expected a mapping of sections", "write it like a cluster.yaml", file=str(path), line=1)
+        return layer
 
     def snapshot(self, cluster: str, source: str) -> Snapshot | None:
         path = self.snapshot_file(cluster, source)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
@@ -10,13 +11,23 @@ from topoform.model.topology import Topology
 from topoform.outputs.slurm.imported import imported_topologies
 from topoform.providers.platforms import on_a_cloud
 
-REVIEW = ".github/workflows/topology-review.yaml"
-REFRESH = ".github/workflows/topology-refresh.yaml"
-REQUIREMENTS = ".github/topoform-requirements.txt"
+
+@dataclass(frozen=True)
+class Pipelines:
+    """The files that make a Git host review changes and refresh snapshots."""
+
+    files: dict[str, str]
+    requirements: str
+    refresh: str
+    runner_key: str
+    """The key of the file `refresh` that chooses a runner."""
 
 
 def cluster_yaml(
-    sources: Mapping[str, Mapping[str, Any]], include: Sequence[str], topology: Topology | None = None
+    sources: Mapping[str, Mapping[str, Any]],
+    include: Sequence[str],
+    topology: Topology | None = None,
+    inherited: Sequence[str] = (),
 ) -> str:
     kinds = {imported.kind for imported in topology.imported} if topology else set()
     kubernetes_first = all(options["provider"] == "kubernetes" for options in sources.values())
@@ -29,6 +40,7 @@ def cluster_yaml(
         node_labels=bool(topology and topology.has_node_list),
         cloud=bool(topology and on_a_cloud(topology.nodes)),
         kubernetes_first=kubernetes_first,
+        inherited=inherited,
     )
 
 
@@ -40,13 +52,24 @@ def makefile() -> str:
     return _render("Makefile")
 
 
-def github_files(runners: Sequence[str]) -> dict[str, str]:
-    runner = runners[0] if len(runners) == 1 else list(runners)
-    return {
-        REVIEW: _render("topology-review.yaml"),
-        REFRESH: _render("topology-refresh.yaml", runner=runner),
-        REQUIREMENTS: _render("requirements.txt", requirement=requirement()),
+def github(runners: Sequence[str]) -> Pipelines:
+    runner = list(runners) if len(runners) > 1 else next(iter(runners), "ubuntu-latest")
+    refresh, requirements = ".github/workflows/topology-refresh.yaml", ".github/topoform-requirements.txt"
+    files = {
+        ".github/workflows/topology-review.yaml": _render("topology-review.yaml"),
+        refresh: _render("topology-refresh.yaml", runner=runner),
+        requirements: _render("requirements.txt", requirement=requirement()),
     }
+    return Pipelines(files, requirements, refresh, "runs-on")
+
+
+def gitlab(runners: Sequence[str]) -> Pipelines:
+    pipeline, requirements = ".gitlab-ci.yml", ".gitlab/topoform-requirements.txt"
+    files = {
+        pipeline: _render("gitlab-ci.yml", tags=list(runners)),
+        requirements: _render("requirements.txt", requirement=requirement()),
+    }
+    return Pipelines(files, requirements, pipeline, "tags")
 
 
 def requirement() -> str | None:

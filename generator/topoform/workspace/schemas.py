@@ -6,10 +6,12 @@ from typing import Any
 import msgspec
 
 from topoform.inventory.cluster import ClusterConfig
+from topoform.inventory.defaults import NAMED_ENTRIES, NOT_SECTIONS
 from topoform.outputs.report.topology_json import TopologyFile
 from topoform.providers.registry import BUILT_IN, load_provider
 from topoform.snapshot.file import Snapshot
 
+_OFF = {"const": False}
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
@@ -32,7 +34,21 @@ def cluster_schema() -> str:
         cases.append({"if": {"properties": {"provider": {"const": name}}, "required": ["provider"]}, "then": options})
     definitions["Source"]["allOf"] = cases
     definitions["Source"]["properties"]["provider"]["examples"] = list(BUILT_IN)
+    _allow_inheritance(schema)
     return _text(schema)
+
+
+def _allow_inheritance(schema: dict[str, Any]) -> None:
+    """An editor sees one file, which may leave any key to defaults.yaml, or turn off what that turns on."""
+    for model in (schema, *schema["$defs"].values(), *(c["then"] for c in schema["$defs"]["Source"]["allOf"])):
+        model.pop("required", None)
+    for name, section in schema["properties"].items():
+        if name in NAMED_ENTRIES:
+            entries = section.get("patternProperties") or section
+            for key in entries if entries is not section else ["additionalProperties"]:
+                entries[key] = {"anyOf": [entries[key], _OFF]}
+        if name not in NOT_SECTIONS:
+            schema["properties"][name] = {"anyOf": [section, _OFF]}
 
 
 def _text(schema: dict[str, Any]) -> str:
