@@ -69,6 +69,17 @@ def test_with_every_node_replaced_and_no_commit_each_slice_is_placed_inside_its_
     assert drift(kube, repo, 0) == ["c: no drift"]
 
 
+def test_a_pool_that_starts_from_zero_takes_the_slices_that_were_promised_room(kube, repo):
+    reserved = [{"in": f"nn-leaf{leaf}", "nodes": 4} for leaf in (1, 2)]
+    sections = {"nodeLabels": POLICY, "serving": {"m": entry()}, "reserved": reserved}
+    repo.start(sections, kubernetes=node_list(eks_nodes("old", 3, 1, 1)))
+    put_in_force(kube, repo.snapshot(kubernetes=node_list(eks_nodes("old", 3))))
+    for new in eks_nodes("new", 3, 4, 4):
+        kube.register(new)
+    placed = sorted(map(sorted, schedule(kube, repo, Random(0)).values()))
+    assert placed == [[f"new-{leaf}-{n}" for n in range(4)] for leaf in (1, 2)]
+
+
 def random_cluster(random):
     """Nodes that differ in all that a row can go by, and in some things that it cannot."""
     nodes = []

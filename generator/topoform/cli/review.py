@@ -4,7 +4,7 @@ import click
 
 from topoform.cli.common import complete_cluster, directory_option, repository
 from topoform.cli.console import say
-from topoform.model.errors import bad_input
+from topoform.model.errors import InputError, bad_input
 
 
 @click.command(short_help="Explain what changed since a commit, in topology terms.")
@@ -25,8 +25,10 @@ def diff(clusters: tuple[str, ...], base: str, form: str, fail_on_risk: bool) ->
     from topoform.review import formats
     from topoform.review.diff import diff as run
 
-    diffs = run(repository(), clusters, base)
+    diffs, problems = run(repository(), clusters, base)
     say({"text": formats.as_text, "markdown": formats.as_markdown, "json": formats.as_json}[form](diffs))
+    if problems:
+        raise InputError(*problems)
     click.get_current_context().exit(int(fail_on_risk and any(cluster.risks for cluster in diffs)))
 
 

@@ -22,7 +22,7 @@ from topoform.outputs.slinky.settings import Slinky
 from topoform.outputs.slurm.settings import Slurm
 from topoform.outputs.templates.settings import Templates
 from topoform.outputs.volcano.settings import Volcano
-from topoform.snapshot.settings import Guard, Nodes, Scope
+from topoform.snapshot.settings import Guard, Nodes, Reserved, Scope
 
 SourceName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
 
@@ -44,6 +44,7 @@ class ClusterConfig(Settings):
     tiers: int | None = Field(None, strict=True, ge=1, le=MAX_TIERS, description="Default: those of the deepest path.")
     guard: Guard = Field(default_factory=Guard)
     findings: Findings = Field(default_factory=Findings)
+    reserved: tuple[Reserved, ...] = Field((), max_length=1000)
     slurm: Slurm | None = None
     slinky: Slinky | None = None
     node_labels: NodeLabels | None = None
@@ -66,7 +67,8 @@ class ClusterConfig(Settings):
         return {name: value for name, value in self if name in OUTPUTS}
 
     def scope(self) -> Scope:
-        return Scope(self.nodes, self.guard, self._label_keys(), self.tiers)
+        lists_every_node = bool(self.slurm or self.slinky or self.templates)
+        return Scope(self.nodes, self.guard, self._label_keys(), self.tiers, needs_cpu_nodes=lists_every_node)
 
     def named_levels(self) -> frozenset[str]:
         """The label keys that the sources are told to read as levels."""

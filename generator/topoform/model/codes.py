@@ -55,6 +55,8 @@ class Code(StrEnum):
     PATH_EXTENDED = "path-extended"
     PLACED_BY_NEIGHBOURS = "placed-by-neighbours"
     POWERED_DOWN = "powered-down"
+    PROMISED = "promised"
+    PROMISE_UNLABELLED = "promise-unlabelled"
     SWITCH_RENAMED = "switch-renamed"
     UNKNOWN_LEAF = "unknown-leaf"
     UNKNOWN_NODE = "unknown-node"

@@ -34,6 +34,20 @@ class Vanished(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
 
 @dataclass(frozen=True)
+class Room:
+    """A leaf or NVLink domain that an autoscaler fills, up to `size` nodes."""
+
+    name: str
+    size: int
+    running: int
+    sample: Node
+    """What a node there is like. Its place, as that of the members, is spelled as by the sources."""
+    members: tuple[Node, ...]
+    promised: tuple[Node, ...] = ()
+    """A stand-in for each node that has yet to start."""
+
+
+@dataclass(frozen=True)
 class Topology:
     """A forest. Every switch name is unique, and valid in Slurm and as a label value; so is every domain name."""
 
@@ -59,6 +73,7 @@ class Topology:
     """The topologies of the site's own Slurm file, if that is a source."""
     given_names: Mapping[str, str] = field(default_factory=dict)
     """For each switch whose name had to change, the one that its source gave it."""
+    rooms: tuple[Room, ...] = ()
     real_switches: Callable[[], Mapping[str, Sequence[str]]] = field(default=dict, compare=False)
     """What each switch stands for on a cabled fabric. Worked out on demand, since few runs ask."""
     bandwidths: Mapping[str, Bandwidth] = field(default_factory=dict)
@@ -105,12 +120,18 @@ class Topology:
         return {domain: found[domain] for domain in sorted(found)}
 
     @cached_property
+    def promised(self) -> dict[str, Node]:
+        """The stand-ins of every room. They count as capacity, and no file may name them."""
+        return {node.name: node for room in self.rooms for node in room.promised}
+
+    @cached_property
     def kubernetes_nodes(self) -> dict[str, Node]:
-        """The nodes that Kubernetes outputs cover, in order of their Kubernetes name."""
+        """The nodes that Kubernetes outputs cover, promised ones too, in order of their Kubernetes name."""
+        nodes = (*self.nodes, *self.promised.values())
         if self.has_node_list:
-            named = {node.kubernetes_name: node for node in self.nodes if node.kubernetes_name}
+            named = {node.kubernetes_name: node for node in nodes if node.kubernetes_name}
         else:
-            named = {node.name.lower(): node for node in self.nodes}
+            named = {node.name.lower(): node for node in nodes}
         return {name: named[name] for name in sorted(named)}
 
     @cached_property

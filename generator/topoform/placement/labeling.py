@@ -48,7 +48,8 @@ class Labeling:
             self._ours |= {domain: lambda node: node.domain, labels.SUB_DOMAIN: lambda node: node.sub_domain}
         self.tiers = [Level(f"tier-{tier}", key) for tier, key in enumerate(tiers) if key]
         """Nearest the node first."""
-        self.accelerator = Level("accelerator", domain) if domain and topology.domains else None
+        has_domains = topology.domains or any(node.domain for node in topology.promised.values())
+        self.accelerator = Level("accelerator", domain) if domain and has_domains else None
         self.levels = [*filter(None, [self.accelerator]), *self.tiers]
 
     def is_ours(self, key: str) -> bool:
@@ -71,11 +72,18 @@ class Labeling:
 
     def having(self, nodes: Mapping[str, Node], keys: Iterable[str]) -> Mapping[str, Node]:
         """Those of `nodes` that have a value for every key."""
+        kinds = [*(alike[0] for alike in self.topology.places.values()), *self.topology.promised.values()]
         for key in keys:
             read = self.reader(key)
-            if key not in self._ours or not all(read(alike[0]) for alike in self.topology.places.values()):
+            if key not in self._ours or not all(map(read, kinds)):
                 nodes = {name: node for name, node in nodes.items() if read(node)}
         return nodes
+
+    def in_known_domains(self, nodes: Mapping[str, Node], key: str) -> Mapping[str, Node]:
+        """Those of `nodes` whose value for `key` can be named. That of a promised node's own host cannot."""
+        having, read = self.having(nodes, [key]), self.reader(key)
+        unknown = {name for name, node in self.topology.promised.items() if (read(node) or "").startswith(name)}
+        return {name: node for name, node in having.items() if name not in unknown} if unknown else having
 
     def select(self, nodes: Mapping[str, Node], selector: Mapping[str, str], key: Key) -> Mapping[str, Node]:
         for label, value in selector.items():

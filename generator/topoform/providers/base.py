@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from topoform.formats.settings import Settings
 from topoform.model.cabling import Cabling, Link
-from topoform.model.errors import Problem
+from topoform.model.errors import InputError, Problem
 from topoform.model.finding import Finding
 from topoform.model.imported import Imported
 from topoform.model.node import Node
@@ -31,6 +31,12 @@ class Context:
     """Given by the HTTP service, under Topograph's key names. When empty, the usual credential chain applies."""
     include: tuple[str, ...] = ()
     """`nodes.include`, which tells the hosts of a cable list from its switches."""
+    idle_levels: frozenset[str] = frozenset()
+    """Level labels that no Node need have, since the pool that carries them may be at zero."""
+
+
+class NothingListed(InputError):  # noqa: N818
+    """The source answered, and has no machine."""
 
 
 @dataclass(frozen=True)

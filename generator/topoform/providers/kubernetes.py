@@ -36,7 +36,7 @@ def parse(replies: Sequence[Reply], options: Options, context: Context) -> Disco
     named = {*(options.levels or ()), *filter(None, [options.domain_label])}
     if labels.DOMAIN in named or any(map(labels.is_default_key, options.levels or ())):
         named |= {labels.DOMAIN, labels.SUB_DOMAIN}
-    _check_levels(options.levels or (), nodes, replies)
+    _check_levels([key for key in options.levels or () if key not in context.idle_levels], nodes, replies)
     nodes = [replace(node, labels=_lasting_labels(node, named, context.label_keys)) for node in nodes]
     platform = platforms.detect_platform(nodes) if options.levels is None else Platform(options.levels)
     domain_key = options.domain_label or platforms.detect_domain_key(nodes)

@@ -1,7 +1,9 @@
 """Joins the sources into one checked topology."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
+from itertools import islice
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -9,39 +11,54 @@ from msgspec.structs import replace
 from topoform.model import labels
 from topoform.model.codes import Code
 from topoform.model.errors import InputError, Problem, bad_input
-from topoform.model.finding import Finding, about, ordered
+from topoform.model.finding import Finding, about, count, ordered
 from topoform.model.health import Bandwidth
 from topoform.model.node import Node
 from topoform.model.selection import Patterns
-from topoform.model.topology import Topology
+from topoform.model.topology import Room, Topology, group_by_place
 from topoform.resolve.join import join
 from topoform.resolve.places import Places, settle_places
 from topoform.resolve.real_switches import find_real_switches
+from topoform.resolve.reserved import PlaceLabels, find_rooms, stand_ins
 from topoform.resolve.selection import check_names, released, select, selection_findings
-from topoform.snapshot.file import Snapshot
-from topoform.snapshot.settings import Nodes
+from topoform.snapshot.file import EmptyRoom, Snapshot
+from topoform.snapshot.settings import Nodes, Reserved
 from topoform.snapshot.tiers import check_tiers
 
 
 def resolve(
-    snapshots: Mapping[str, Snapshot], wanted: Nodes, tiers: int | None = None, placed_by_hand: Sequence[str] = ()
+    snapshots: Mapping[str, Snapshot],
+    wanted: Nodes,
+    tiers: int | None = None,
+    placed_by_hand: Sequence[str] = (),
+    reserved: Sequence[Reserved] = (),
+    skip_bad_rooms: bool = False,
 ) -> Topology:
     """`snapshots` are in the order of the sources. Nodes that match `placed_by_hand` need no place from them."""
     node_lists = [snapshot for snapshot in snapshots.values() if snapshot.is_node_list]
     joined, findings = join(snapshots)
-    chosen, others = select(_with_defaults(joined, wanted.gpus), wanted, bool(node_lists))
+    named = {entry.place for entry in reserved}
+    empty = [room for snapshot in snapshots.values() for room in snapshot.empty_rooms if room.name in named]
+    chosen, others = select(_with_defaults(joined, wanted.gpus), wanted, bool(node_lists), may_be_empty=bool(empty))
     chosen.sort(key=attrgetter("name"))
     check_names(chosen)
     check_tiers(snapshots, chosen, tiers)
     vanished = sorted({group for snapshot in snapshots.values() for group in snapshot.vanished})
     # Paths are spelled as by the first source that has any.
     keepers = next((each.shared_names for each in snapshots.values() if any(node.path for node in each.nodes)), ())
-    places = settle_places(chosen, tiers, vanished, keepers)
-    if not places.tiers and not any(node.domain for node in chosen):
+    platform = _place_labels([*node_lists, *empty])
+    rooms, problems = find_rooms(reserved, chosen, {room.name: room.sample for room in empty}, platform)
+    if not skip_bad_rooms:
+        problems.check()
+    places, rooms = _settle_with(
+        rooms, chosen, partial(settle_places, pinned=tiers, vanished=vanished, keepers=keepers)
+    )
+    if not places.tiers and not rooms and not any(node.domain for node in chosen):
         raise InputError(*_nothing_placed(chosen, bool(node_lists)).problems, *_likely_causes(snapshots.values()))
     findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]
     findings += [*places.findings, *selection_findings(chosen, others, wanted)]
     findings += _node_findings(places, Patterns(placed_by_hand))
+    findings += _promises(rooms)
     left_out = {node.name for node in others}
     findings += _unnamed(joined, left_out)
     return Topology(
@@ -56,8 +73,9 @@ def resolve(
         has_node_list=bool(node_lists),
         released=released(chosen, others, node_lists[0].taken_with) if node_lists else (),
         left_out=tuple(others),
-        platform_levels=next((snapshot.levels for snapshot in node_lists if snapshot.levels), ()),
-        platform_domain=next((snapshot.domain_label for snapshot in node_lists if snapshot.domain_label), None),
+        platform_levels=platform.levels,
+        platform_domain=platform.domain,
+        rooms=tuple(rooms),
         imported=next((snapshot.imported for snapshot in snapshots.values() if snapshot.imported), ()),
         given_names=places.given_names,
         real_switches=cache(partial(find_real_switches, places.nodes, list(snapshots.values()))),
@@ -76,6 +94,38 @@ def _bandwidths(snapshots: Iterable[Snapshot], nodes: Sequence[Node]) -> dict[st
             for bandwidth in snapshot.bandwidths:
                 found.setdefault(renamed.get(bandwidth.leaf, bandwidth.leaf), bandwidth)
     return found
+
+
+def _place_labels(witnesses: Sequence[Snapshot | EmptyRoom]) -> PlaceLabels:
+    levels = next((witness.levels for witness in witnesses if witness.levels), ())
+    return PlaceLabels(levels, next((witness.domain_label for witness in witnesses if witness.domain_label), None))
+
+
+def _settle_with(
+    rooms: Sequence[Room], nodes: list[Node], settle: Callable[[list[Node]], Places]
+) -> tuple[Places, list[Room]]:
+    """Stand-ins get their final places together with the real nodes, and are then kept apart."""
+    if not rooms:
+        return settle(nodes), []
+    waiting = [stand_ins(room) for room in rooms]
+    places = settle([*nodes, *(node for some in waiting for node in some)])
+    real, settled = places.nodes[: len(nodes)], iter(places.nodes[len(nodes) :])
+    filled = [
+        dataclasses.replace(room, promised=tuple(islice(settled, len(some))))
+        for room, some in zip(rooms, waiting, strict=True)
+    ]
+    promised = {node.name for some in waiting for node in some}
+    findings = [finding for finding in places.findings if not (finding.nodes and promised.issuperset(finding.nodes))]
+    return dataclasses.replace(places, nodes=real, by_place=group_by_place(real), findings=findings), filled
+
+
+def _promises(rooms: Sequence[Room]) -> Iterator[Finding]:
+    for room in rooms:
+        if room.promised:
+            message = (
+                f"{room.name} has room for {count(room.size, 'node')}: {len(room.promised):,} promised and not seen"
+            )
+            yield Finding(Code.PROMISED, message, severity="note")
 
 
 def _with_defaults(nodes: Sequence[Node], gpus: int | None) -> Sequence[Node]:
@@ -107,7 +157,7 @@ def _node_findings(places: Places, placed_by_hand: Patterns) -> Iterator[Finding
 def _unnamed(joined: Sequence[Node], left_out: set[str]) -> list[Finding]:
     ids = [node.id or "" for node in joined if not node.name]
     hint = "add a Node list, a Slurm node list, or a table of name and id as a source; or on AWS, set nameFrom"
-    if len(ids) == len(joined):
+    if ids and len(ids) == len(joined):
         return [Finding(Code.UNNAMED, "no source names any node, so instance ids stand in for all", hint=hint)]
     return about(Code.UNNAMED, set(ids) - left_out, "no source names {}, so instance ids stand in", hint=hint)
 

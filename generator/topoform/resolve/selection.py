@@ -18,7 +18,9 @@ from topoform.snapshot.settings import Nodes
 _OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 
 
-def select(nodes: Sequence[Node], wanted: Nodes, has_node_list: bool) -> tuple[list[Node], list[Node]]:
+def select(
+    nodes: Sequence[Node], wanted: Nodes, has_node_list: bool, may_be_empty: bool = False
+) -> tuple[list[Node], list[Node]]:
     """The nodes that are selected, and the others."""
     selection, selector = wanted.selection(), wanted.node_selector
     if selector and not has_node_list:
@@ -29,7 +31,7 @@ def select(nodes: Sequence[Node], wanted: Nodes, has_node_list: bool) -> tuple[l
     others: list[Node] = []
     for node in nodes:
         (chosen if _takes(selection, selector, node) else others).append(node)
-    if not chosen:
+    if not chosen and not may_be_empty:
         raise bad_input("no node is selected", f"the sources have {brief(node.name for node in nodes)}", key=("nodes",))
     return chosen, others
 

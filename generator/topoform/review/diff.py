@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from topoform.model.artifact import FLEET
 from topoform.model.changes import NodeChanges, compare_nodes
-from topoform.model.errors import Problems
+from topoform.model.errors import InputError, Problem
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
 from topoform.model.node import Node
@@ -22,9 +22,8 @@ from topoform.outputs.report import topology_json
 from topoform.review.base import Base, read_base
 from topoform.review.overlay import Overlay
 from topoform.review.overlay_diff import overlay_changes
-from topoform.review.risks import topology_risks
+from topoform.review.risks import node_changes, topology_risks
 from topoform.review.state import State, read_state
-from topoform.snapshot.settings import Guard
 from topoform.workspace.build import Build, build
 from topoform.workspace.generate import fleet_files
 from topoform.workspace.output import MANIFEST
@@ -59,7 +58,7 @@ class Names(Struct, frozen=True):
 class ClusterDiff(Struct, frozen=True, rename="camel"):
     cluster: str
     status: str
-    """new, removed, changed or unchanged."""
+    """new, removed, changed, unchanged or broken."""
     risks: list[Risk]
     nodes: NodeDiff
     switches: Names
@@ -74,18 +73,31 @@ class ClusterDiff(Struct, frozen=True, rename="camel"):
     unpinned: Sequence[str]
 
 
-def diff(repository: Repository, names: Sequence[str], ref: str) -> list[ClusterDiff]:
+def diff(repository: Repository, names: Sequence[str], ref: str) -> tuple[list[ClusterDiff], list[Problem]]:
+    """A cluster that does not build hides no other. Its problems come back beside the diffs."""
     base = read_base(repository.root, ref)
     gone = {name for name, files in base.blobs.items() if topology_json.FILE in files} - {FLEET, *repository.clusters()}
     wanted = [name for name in names if name not in gone]
     live = repository.choose(wanted) if wanted or (not names and (repository.clusters() or not gone)) else []
     diffs = [_compare(base, name, None) for name in sorted(gone) if name in names or not names]
-    problems = Problems()
+    problems: list[Problem] = []
     for name in live:
-        with problems.caught():
+        try:
             diffs.append(_compare(base, name, build(repository, name)))
-    problems.check()
-    return diffs if names else [*diffs, *_compare_fleet(repository, base)]
+        except InputError as error:
+            problems += error.problems
+            risks = [Risk("does-not-build", _first_line(problem, repository)) for problem in error.problems]
+            diffs.append(_without_nodes(name, "broken", risks, {}, []))
+    try:
+        diffs += [] if names else _compare_fleet(repository, base)
+    except InputError as error:  # it needs every cluster.yaml
+        problems += error.problems
+    return diffs, list(dict.fromkeys(problems))
+
+
+def _first_line(problem: Problem, repository: Repository) -> str:
+    """For a reviewer, who has the repository somewhere else."""
+    return str(problem).partition("\n")[0].removeprefix(f"{repository.root}/")
 
 
 def _compare_fleet(repository: Repository, base: Base) -> Iterator[ClusterDiff]:
@@ -99,10 +111,17 @@ def _compare_fleet(repository: Repository, base: Base) -> Iterator[ClusterDiff]:
         for path in map(bootstrap_file, TOOLS)
         if path in files and path in rendered and base.read(FLEET, path)
     ]
+    consumers = {"GitOps": f"syncs {brief(synced) if synced else 'no cluster'} through the bootstrap"}
+    yield _without_nodes(FLEET, "changed" if FLEET in base.blobs else "new", risks, consumers, files)
+
+
+def _without_nodes(
+    name: str, status: str, risks: list[Risk], consumers: dict[str, str], files: list[str]
+) -> ClusterDiff:
     nothing = Side()
-    yield ClusterDiff(
-        cluster=FLEET,
-        status="changed" if FLEET in base.blobs else "new",
+    return ClusterDiff(
+        cluster=name,
+        status=status,
         risks=risks,
         nodes=_node_diff(compare_nodes((), ())),
         switches=Names([], [], {}),
@@ -111,7 +130,7 @@ def _compare_fleet(repository: Repository, base: Base) -> Iterator[ClusterDiff]:
         gone_findings=[],
         accepted_findings=[],
         capacity={"before": nothing.capacity, "after": nothing.capacity},
-        consumers={"GitOps": f"syncs {brief(synced) if synced else 'no cluster'} through the bootstrap"},
+        consumers=consumers,
         files=files,
         unpinned=(),
     )
@@ -121,9 +140,8 @@ def _compare(base: Base, cluster: str, built: Build | None) -> ClusterDiff:
     rendered = {artifact.path: artifact.data for artifact in built.artifacts} if built else {}
     old, new = read_state(partial(base.read, cluster)), read_state(rendered.get)
     files = _changed_files(base, cluster, rendered)
-    nodes = compare_nodes(old.side.nodes, new.side.nodes)
-    guard = built.inventory.config.guard if built else Guard()
-    risks = list(topology_risks(old, new, nodes, guard.max_change))
+    nodes = node_changes(old.side.nodes, new.side.nodes, built)
+    risks = list(topology_risks(old, new, nodes, built))
     if built:
         answers = list(_ask_outputs(old, new, built.plan, files))
         from_overlay = list(overlay_changes(base, Overlay(Repository(base.root), cluster), built, bool(files)))
@@ -173,7 +191,9 @@ def _ask_outputs(old: State, new: State, plan: Plan, files: Sequence[str]) -> It
 
 def _node_diff(changes: NodeChanges) -> NodeDiff:
     def identity(node: Node, other: Node) -> str:
-        return node.name if node.name != other.name else node.id or ""
+        if node.name != other.name:
+            return node.name
+        return node.id or "" if node.id != other.id else f"one on {node.path[-1]}"
 
     return NodeDiff(
         added=[node.name for node in changes.added],

@@ -70,6 +70,7 @@ def _headline(diff: ClusterDiff) -> str:
 
 
 def _sections(diff: ClusterDiff, limit: int) -> Iterator[tuple[str, list[str]]]:
+    effects = [f"{name}: {effect}" for name, effect in diff.consumers.items()]
     sections = {
         "Risks": [risk.message for risk in diff.risks],
         "Nodes": list(_nodes(diff)),
@@ -77,7 +78,7 @@ def _sections(diff: ClusterDiff, limit: int) -> Iterator[tuple[str, list[str]]]:
         "New findings": [f"{finding.severity}: {finding.message}" for finding in diff.new_findings],
         "Findings gone": [finding.message for finding in diff.gone_findings],
         "Findings accepted": [f"{finding.message}: {finding.reason}" for finding in diff.accepted_findings],
-        "On merge": [f"{name}: {effect}" for name, effect in diff.consumers.items()] or ["no applied file changes"],
+        "On merge": effects or ([] if diff.status == "broken" else ["no applied file changes"]),
         "Not pinned": [
             f"these may move with the topology or an upgrade until `topoform pin`: {', '.join(diff.unpinned)}"
         ]

@@ -1,22 +1,55 @@
 """The risks of a change that concern no single output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from topoform.model.changes import NodeChanges
+from msgspec.structs import replace
+
+from topoform.model.changes import NodeChanges, compare_nodes
 from topoform.model.finding import count
 from topoform.model.hostlist import brief
+from topoform.model.node import Node
+from topoform.model.topology import Room, Topology
 from topoform.outputs.change import Risk
+from topoform.providers.platforms import GKE_HOST
 from topoform.review.state import State
-from topoform.snapshot.guards import is_mass_change
+from topoform.snapshot.guards import gpu_nodes, is_mass_change
+from topoform.snapshot.settings import Scope
+from topoform.workspace.build import Build
 
 
-def topology_risks(old: State, new: State, nodes: NodeChanges, max_change: float) -> Iterator[Risk]:
+def node_changes(old: Sequence[Node], new: Sequence[Node], built: Build | None) -> NodeChanges:
+    """On GKE the last tier is the physical host. A Node on another one is a new machine, and has not moved."""
+    if not built or not _ends_in_host(built.plan.topology):
+        return compare_nodes(old, new)
+    depth = built.plan.topology.tiers - 1
+    changes = compare_nodes(*([replace(node, path=node.path[:depth]) for node in nodes] for nodes in (old, new)))
+    whole = {node.name: node for node in old}, {node.name: node for node in new}
+    counted = {after.name for _, after in (*changes.replaced, *changes.moved)}
+    for _, node in changes.kept:
+        before, after = whole[0][node.name], whole[1][node.name]
+        if node.name not in counted and len(before.path) == len(after.path) and before.path != after.path:
+            changes.replaced.append((before, after))
+    return changes
+
+
+def _ends_in_host(topology: Topology) -> bool:
+    placed = [node for node in topology.nodes if node.path]
+    return topology.tiers > 1 and any(node.path[-1] == node.label(GKE_HOST) for node in placed)
+
+
+def topology_risks(old: State, new: State, nodes: NodeChanges, built: Build | None) -> Iterator[Risk]:
     if old.damaged:
         yield Risk("base-damaged", "the base's topology.json cannot be read, so no other risk can be found")
-    total = len(old.side.nodes)
-    lost = sum(not node.elastic for node in nodes.removed)
+    scope = built.inventory.config.scope() if built else Scope()
+    max_change, needed = scope.guard.max_change, old.side.nodes
+    if built and built.plan.topology.has_node_list and not scope.needs_cpu_nodes:
+        needed = tuple(gpu_nodes(old.side.nodes, new.side.nodes)[0])
+    total, counted = len(needed), {node.name for node in needed}
+    removed = [node for node in nodes.removed if node.name in counted and not node.elastic]
+    lost = len(_beyond_rooms(removed, built.plan.topology.rooms if built else ()))
     lost += sum(after.absent and not before.absent for before, after in nodes.kept)
-    moved = sum(bool(before.path or before.domain) for before, after in nodes.moved if not after.elastic)
+    placed = [before for before, after in nodes.moved if (before.path or before.domain) and not after.elastic]
+    moved = sum(node.name in counted for node in placed)
     if is_mass_change(lost + moved, total, max_change):
         code = "mass-loss" if lost >= moved else "mass-movement"
         yield Risk(code, f"of {count(total, 'node')}, {lost:,} are lost and {moved:,} move")
@@ -28,3 +61,18 @@ def topology_risks(old: State, new: State, nodes: NodeChanges, max_change: float
     if old.side.nodes and new.side.nodes and old.tiers != new.tiers:
         message = f"the number of tiers goes from {old.tiers} to {new.tiers}, which changes what tier-N means"
         yield Risk("tiers-changed", message)
+
+
+def _beyond_rooms(removed: Sequence[Node], rooms: Sequence[Room]) -> list[Node]:
+    """A node that has left a room is promised again, and so not lost."""
+    left = list(removed)
+    for room in rooms:
+        inside = [node.name for node in left if room.promised and _same_place(node, room.promised[0])]
+        excused = set(inside[: len(room.promised)])
+        left = [node for node in left if node.name not in excused]
+    return left
+
+
+def _same_place(node: Node, stand_in: Node) -> bool:
+    path = tuple(switch for switch in stand_in.path if switch != stand_in.label(GKE_HOST))
+    return node.path[: len(path)] == path and stand_in.domain in (None, node.domain)

@@ -1,9 +1,11 @@
 """The cluster as it would be with some of it drained."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from topoform.model.errors import bad_input
-from topoform.model.topology import Topology
+from topoform.model.selection import Patterns
+from topoform.model.topology import Room, Topology
 from topoform.review.lookup import Directory
 
 
@@ -13,7 +15,14 @@ def without(topology: Topology, names: Sequence[str]) -> Topology:
     Each of `names` is a hostlist, in which * is a wildcard. A name that matches nothing raises `InputError`.
     """
     gone = drained_nodes(Directory(topology), names)
-    return topology.with_nodes(node for node in topology.nodes if node.name not in gone) if gone else topology
+    if not gone:
+        return topology
+    rooms = tuple(room for room in topology.rooms if not _is_drained(room, Patterns(names)))
+    return replace(topology.with_nodes(node for node in topology.nodes if node.name not in gone), rooms=rooms)
+
+
+def _is_drained(room: Room, names: Patterns) -> bool:
+    return any(names.matches(name) for node in room.promised[:1] for name in (*node.path, node.domain) if name)
 
 
 def drained_nodes(directory: Directory, names: Sequence[str]) -> set[str]:

@@ -31,6 +31,15 @@ class TakenWith(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     options: dict[str, Any] = {}
 
 
+class EmptyRoom(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, rename="camel"):
+    """A place in `reserved` where no node runs now, and what the last ones there were like."""
+
+    name: str
+    sample: Node
+    levels: tuple[str, ...] = ()
+    domain_label: str | None = None
+
+
 class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"):
     """What one source said about a cluster."""
 
@@ -47,6 +56,7 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
     domain_label: str | None = None
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
+    empty_rooms: tuple[EmptyRoom, ...] = ()
     shared_names: tuple[Annotated[SwitchPath, Meta(min_length=1)], ...] = ()
     groups: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Each group of a cabled fabric, with the real switches that it stands for, unless that is the one of its name."""
@@ -57,7 +67,7 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
 
     @property
     def is_node_list(self) -> bool:
-        return bool(self.nodes and self.nodes[0].kubernetes_name)
+        return bool(self.nodes[0].kubernetes_name) if self.nodes else self.provider == "kubernetes"
 
 
 def dump_snapshot(snapshot: Snapshot) -> bytes:
@@ -70,6 +80,7 @@ def dump_snapshot(snapshot: Snapshot) -> bytes:
         "levels": snapshot.levels,
         "domainLabel": snapshot.domain_label,
         "vanished": Rows(snapshot.vanished) if snapshot.vanished else None,
+        "emptyRooms": Rows(snapshot.empty_rooms) if snapshot.empty_rooms else None,
         "sharedNames": Rows(snapshot.shared_names) if snapshot.shared_names else None,
         "groups": Rows(snapshot.groups) if snapshot.groups else None,
         "imported": snapshot.imported,

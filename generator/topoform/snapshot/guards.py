@@ -24,7 +24,9 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None
     if not selection.takes_all and any(selection.takes(node.name, node.id) for node in old):
         old, new = ([node for node in nodes if selection.takes(node.name, node.id)] for nodes in (old, new))
     if scope.elastic:  # powering up or down is no change
-        old, new = ([node for node in nodes if scope.elastic.isdisjoint(_keys(node))] for nodes in (old, new))
+        old, new = ([node for node in nodes if scope.elastic.isdisjoint(node_keys(node))] for nodes in (old, new))
+    if not scope.needs_cpu_nodes and old and old[0].kubernetes_name:
+        old, new = gpu_nodes(old, new)
     changes = compare_nodes(*([_without_host(node) for node in nodes] for nodes in (old, new)))
     _check_names(changes, len(old), max_change)
     # Nodes with no place cannot show that they were replaced in it. If none stays, it may be another cluster.
@@ -48,11 +50,26 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None
         raise bad_input(f"{len(absent):,} of {len(new):,} hosts are absent: {brief(absent)}", _HINT, key=("sources",))
 
 
+def all_may_stop(previous: Snapshot | None, scope: Scope) -> bool:
+    """Whether a source that lists no node at all may only be a pool at zero."""
+    if not previous or not scope.has_rooms:
+        return False
+    return not any(scope.elastic.isdisjoint(node_keys(node)) for node in previous.nodes)
+
+
+def gpu_nodes(old: Sequence[Node], new: Sequence[Node]) -> tuple[Sequence[Node], Sequence[Node]]:
+    """Both lists without the nodes that have GPUs in neither, unless no node had any."""
+    if not any(node.gpus for node in old):
+        return old, new
+    names = {node.name for node in (*old, *new) if node.gpus}
+    return [node for node in old if node.name in names], [node for node in new if node.name in names]
+
+
 def elastic_keys(rosters: Iterable[Snapshot]) -> frozenset[str]:
-    return frozenset(key for roster in rosters for node in roster.nodes if node.elastic for key in _keys(node))
+    return frozenset(key for roster in rosters for node in roster.nodes if node.elastic for key in node_keys(node))
 
 
-def _keys(node: Node) -> Iterable[str]:
+def node_keys(node: Node) -> Iterable[str]:
     return filter(None, (host_key(node.name), node.id, node.address))
 
 

@@ -21,6 +21,16 @@ class Nodes(Settings):
         return Selection(self.include, self.exclude)
 
 
+class Reserved(Settings):
+    """Room that an autoscaler fills on demand."""
+
+    place: str = Field(
+        alias="in", min_length=1, description="A leaf or an NVLink domain, or its platform label's value."
+    )
+    nodes: int = Field(strict=True, ge=1, le=10_000, description="How many it holds in all, running or not.")
+    gpus: int | None = Field(None, strict=True, ge=1, le=1024, description="On each. Default: as on those seen.")
+
+
 class Guard(Settings):
     max_change: float = Field(0.1, ge=0, le=1, description="The share of nodes that may vanish or move at once.")
 
@@ -35,7 +45,11 @@ class Scope:
     """The Node labels that cluster.yaml names, which a Node list must keep."""
     tiers: int | None = None
     elastic: frozenset[str] = frozenset()
-    """The host keys, instance ids and addresses of the nodes that Slurm powers up and down."""
+    """The host keys, instance ids and addresses of the nodes that Slurm or an autoscaler starts and stops."""
+    has_rooms: bool = False
+    """Whether `reserved` names a place that earlier snapshots know."""
+    needs_cpu_nodes: bool = True
+    """Whether any output has a use for a Node without GPUs."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from topoform.model.selection import Patterns
 from topoform.providers.base import Discovery
 from topoform.snapshot.carry import carry_over, split_racks
 from topoform.snapshot.file import Snapshot, check_identities
-from topoform.snapshot.guards import check_guards
+from topoform.snapshot.guards import all_may_stop, check_guards
 from topoform.snapshot.memory import remember, shared_names, spellings
 from topoform.snapshot.settings import Scope, SourceConfig
 from topoform.snapshot.staleness import taken_with
@@ -44,7 +44,7 @@ def take_snapshot(
         placed = place_hosts(discovery.cabling, nodes, scope.nodes.selection(), history, baseline)
         nodes = placed.nodes
         findings += placed.findings
-    if not nodes:
+    if not nodes and not all_may_stop(previous, scope):
         raise bad_input(
             "the source gave no node", "check the file, or the source's region and filters", key=("sources",)
         )
@@ -52,12 +52,13 @@ def take_snapshot(
     check_identities(nodes, None)
     if old and not allow.force:
         check_guards(old, nodes, scope)
+    is_node_list = bool(nodes[0].kubernetes_name if nodes else previous and previous.is_node_list)
     vanished = remember(previous.vanished, old, nodes) if previous else []
     return Snapshot(
         api_version="topoform/v1",
         kind="Snapshot",
         provider=source.provider_name,
-        taken_with=taken_with(scope, source, bool(discovery.cabling), bool(nodes and nodes[0].kubernetes_name)),
+        taken_with=taken_with(scope, source, bool(discovery.cabling), is_node_list),
         cabled=bool(discovery.cabling),
         baseline=placed.baseline,
         bandwidths=tuple(placed.bandwidths),

@@ -65,7 +65,7 @@ def plan_from(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Plan:
 
 
 def topology_of(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topology:
-    return resolve(snapshots, config.nodes, config.tiers, config.placed_by_hand())
+    return resolve(snapshots, config.nodes, config.tiers, config.placed_by_hand(), config.reserved)
 
 
 def cluster_of(inventory: Inventory, topology: Topology) -> Cluster:

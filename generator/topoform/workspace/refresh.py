@@ -13,15 +13,16 @@ from topoform.model.errors import Problems, bad_input
 from topoform.model.finding import Finding
 from topoform.model.selection import Patterns
 from topoform.outputs.accept import sort_out
-from topoform.providers.base import Context, Discovery, Reply
+from topoform.providers.base import Context, Discovery, NothingListed, Reply
 from topoform.providers.registry import detect_provider
 from topoform.snapshot.cable_record import record_cables
 from topoform.snapshot.file import Snapshot, dump_snapshot
-from topoform.snapshot.guards import elastic_keys
+from topoform.snapshot.guards import all_may_stop, elastic_keys
 from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
 from topoform.workspace.disk import holds, locked, write_files
 from topoform.workspace.repository import Repository
 from topoform.workspace.retire import retire
+from topoform.workspace.rooms import KnownRooms, known_rooms, remember_rooms
 
 Progress = Callable[[str], None]
 
@@ -57,6 +58,8 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
         names = [request.source] if request.source else list(inventory.sources)
         snapshots: dict[str, Snapshot] = {}
         cables: dict[Path, bytes] = {}
+        old = repository.snapshots(cluster, inventory.sources) if inventory.config.reserved else {}
+        rooms = known_rooms(inventory, old)
         if request.files or not request.forget:
             snapshots, cables = take_all(
                 repository,
@@ -64,9 +67,12 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
                 _assign(inventory, names, read_replies(request.files), progress),
                 request.allow,
                 progress,
+                rooms,
             )
         if request.forget:
             snapshots = _forget(repository.snapshots(cluster, names) | snapshots, request.forget)
+        if old and snapshots:
+            snapshots = remember_rooms(inventory, rooms, old, snapshots)
         snapshots = retire(repository, inventory, snapshots, request.forget)
         files = {
             repository.snapshot_file(cluster, name): dump_snapshot(snapshot) for name, snapshot in snapshots.items()
@@ -98,6 +104,7 @@ def take_all(
     replies: Mapping[str, list[Reply]],
     allow: Allowances,
     progress: Progress,
+    rooms: KnownRooms | None = None,
 ) -> tuple[dict[str, Snapshot], dict[Path, bytes]]:
     """The snapshots and, under `cabling`, the files of their cables."""
     snapshots, cables = {}, {}
@@ -106,7 +113,7 @@ def take_all(
         with problems.caught():
             if not own and not _is_live(inventory, name):
                 raise bad_input(f"{name} cannot be asked live", "give a file with --from")
-            snapshot, discovery = _take(repository, inventory, name, own, allow, progress)
+            snapshot, discovery = _take(repository, inventory, name, own, allow, progress, rooms or KnownRooms())
             if inventory.config.cabling and snapshot.cabled:
                 cables[repository.cables_file(inventory.name, name)] = record_cables(discovery, snapshot.nodes)
                 snapshot = structs.replace(snapshot, cables_recorded=True)
@@ -116,18 +123,36 @@ def take_all(
 
 
 def _take(
-    repository: Repository, inventory: Inventory, name: str, replies: list[Reply], allow: Allowances, progress: Progress
+    repository: Repository,
+    inventory: Inventory,
+    name: str,
+    replies: list[Reply],
+    allow: Allowances,
+    progress: Progress,
+    rooms: KnownRooms,
 ) -> tuple[Snapshot, Discovery]:
     """A snapshot from `replies`, or live if there are none. It empties `replies`, to free a large dump early."""
     source, scope = inventory.sources[name], inventory.config.scope()
-    context = Context(repository.folder(inventory.name), scope.label_keys, progress, include=scope.nodes.include)
+    rosters = [other for other, config in inventory.sources.items() if config.provider_name == "slurm"]
+    elastic = elastic_keys(repository.snapshots(inventory.name, rosters).values()) | rooms.keys
+    scope = replace(scope, elastic=elastic, has_rooms=bool(rooms.memories))
+    context = Context(
+        repository.folder(inventory.name),
+        scope.label_keys,
+        progress,
+        include=scope.nodes.include,
+        idle_levels=frozenset(key for room in rooms.memories.values() for key in room.levels),
+    )
     with inventory.located("sources", name):
         if not replies and source.provider.fetch:
             replies = list(source.provider.fetch(source.options, context))
-        discovery = source.provider.parse(replies, source.options, context)
+        try:
+            discovery = source.provider.parse(replies, source.options, context)
+        except NothingListed:
+            if not all_may_stop(repository.snapshot(inventory.name, name), scope):
+                raise
+            discovery = Discovery([])
     replies.clear()
-    rosters = [other for other, config in inventory.sources.items() if config.provider_name == "slurm"]
-    scope = replace(scope, elastic=elastic_keys(repository.snapshots(inventory.name, rosters).values()))
     with inventory.located():
         return take_snapshot(discovery, source, scope, repository.snapshot(inventory.name, name), allow), discovery
 

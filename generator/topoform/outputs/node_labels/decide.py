@@ -9,6 +9,7 @@ from topoform.model.errors import bad_input
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
 from topoform.model.names import all_plain, is_subdomain
+from topoform.model.node import Node
 from topoform.model.topology import Topology
 from topoform.outputs.node_labels.marks import Marks, mark_nodes
 from topoform.outputs.node_labels.settings import NodeLabels
@@ -46,12 +47,33 @@ def decide(section: NodeLabels | None, plan: Plan) -> NodesPlan | None:
         _check_names(list(marks))
     if leaving := [name for name in topology.released if name not in marks]:
         marks = dict(sorted((marks | dict.fromkeys(leaving, Marks({}, {}))).items()))
-    findings = _findings(config, plan.labeling, len(marks))
-    if config.delivery == "policy":
-        table = tabulate(marks, config, plan)
+    table = tabulate(marks, config, plan) if config.delivery == "policy" else None
+    unlabelled = _unlabelled_promises(table, marks, topology)
+    if topology.promised:
+        marks = {name: own for name, own in marks.items() if name not in topology.promised}
+    findings = [*_findings(config, plan.labeling, len(marks)), *unlabelled]
+    if table:
         return NodesPlan(config, True, marks, 1, [*findings, *_still_by_name(table, plan.topology)], table)
     findings += _fences_by_name(more_labels, config, topology)
     return NodesPlan(config, section is not None, marks, config.sync_units or _unit_count(len(marks)), findings)
+
+
+def _unlabelled_promises(table: Table | None, marks: Mapping[str, Marks], topology: Topology) -> list[Finding]:
+    """The rooms whose new Nodes would not get the labels that the proof and the quota count on."""
+
+    def misses(node: Node) -> bool:
+        wanted = marks[node.name].labels if node.name in marks else {}
+        given = table.marks_for(node.name, node.labels or {}) if table else {}
+        return not wanted.items() <= given.items()
+
+    rooms = [room.name for room in topology.rooms if any(map(misses, room.promised))]
+    if not rooms:
+        return []
+    message = f"`reserved` counts on labels that a new Node in {brief(rooms)} would not get until a commit"
+    hint = "set nodeLabels.delivery: policy, which labels each Node as it registers"
+    if table:
+        hint = "the policy needs a platform label for that leaf or domain, and a fence that takes all of it or none"
+    return [Finding(Code.PROMISE_UNLABELLED, message, hint=hint)]
 
 
 def _fences_by_name(offers: Sequence[NodeLabel], config: NodeLabels, topology: Topology) -> list[Finding]:

@@ -71,11 +71,15 @@ def _kinds_left_out(table: Table, topology: Topology) -> list[str]:
 
 def _rows_by_place(table: Table, nodes: Mapping[str, Node], marks: Mapping[str, Marks], plan: Plan) -> dict[str, _Row]:
     groups: dict[str, list[_Row]] = defaultdict(list)
+    promised: dict[str, list[_Row]] = defaultdict(list)
     for name, node in nodes.items():
         if _platform_places(node, table, plan.topology):
             row = _beyond_followed(table, node, marks[name])
             row = {key: value for key, value in row.items() if table.follow.get(key) != GKE_HOST}
-            groups[table.row_key(node.labels or {})].append(row)
+            (promised if name in plan.topology.promised else groups)[table.row_key(node.labels or {})].append(row)
+    for key, rows_to_come in promised.items():  # Slinky lists only real Nodes, and those to come register like them
+        spec = {name: value for row in groups[key][:1] for name, value in row.items() if name == labels.TOPOLOGY_SPEC}
+        groups[key] += [row | spec for row in rows_to_come]
     rows = {key: _shared_row(members) for key, members in groups.items()}
     return {key: row for key, row in rows.items() if row}
 
@@ -116,7 +120,7 @@ def _with_exceptions(table: Table, marks: Mapping[str, Marks], topology: Topolog
     named: dict[tuple[str, tuple[tuple[str, str], ...]], list[str]] = defaultdict(list)
     for name, node in (known | topology.kubernetes_nodes).items():
         own = marks.get(name) or Marks({}, {})
-        if table.marks_for(name, node.labels or {}) == {**own.labels, **own.annotations}:
+        if name in topology.promised or table.marks_for(name, node.labels or {}) == {**own.labels, **own.annotations}:
             continue
         if own.labels:
             named[own.leaf or "no-leaf", tuple(_beyond_followed(table, node, own).items())].append(name)

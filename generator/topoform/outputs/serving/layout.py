@@ -74,7 +74,7 @@ class Layouts:
 
     def _lay_out(self, level: Level) -> Layout:
         workload, domain_of = self.workload, self.labeling.reader(level.key)
-        having_level = partial(self.labeling.having, keys=[level.key])
+        having_level = partial(self.labeling.in_known_domains, key=level.key)
         labelled = [hosts.narrowed(("labelled", level.key), having_level) for hosts in self._hosts]
         judged_by = {}
         for role, hosts, with_label in zip(workload.roles, self._hosts, labelled, strict=True):

@@ -23,7 +23,8 @@ def _offers(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[object]:
         yield demand(entry)
         for planned in entry.sets:
             names = [name for reservation in planned.reservations if reservation.holds for name in reservation.nodes]
-            yield Area(planned.name, [entry.layout.candidate.nodes[name] for name in names])
+            seen = [name for name in names if name not in plan.topology.promised]
+            yield Area(planned.name, [entry.layout.candidate.nodes[name] for name in seen])
 
 
 def _findings(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[Finding]:

@@ -45,7 +45,7 @@ def decide(config: Slinky, plan: Plan) -> SlinkyPlan:
     slurm, topology = plan.section(Slurm) or Slurm(), plan.topology
     # Slinky takes the block sizes of the plan for every node, so that one `pin` holds for both.
     whole = plan.decision(SlurmPlan) or plan_slurm(slurm, topology)
-    workers = select_workers(config, plan)
+    workers = {name: node for name, node in select_workers(config, plan).items() if name not in topology.promised}
     if not workers:
         raise bad_input(
             "no selected Node is a Slinky worker", "check slinky.nodeSelector", key=("slinky", "nodeSelector")

@@ -12,7 +12,7 @@ from topoform.model.finding import Finding, count
 from topoform.model.hostlist import brief
 from topoform.model.names import host_key, is_node_name
 from topoform.model.node import Node
-from topoform.providers.base import Discovery, Reply
+from topoform.providers.base import Discovery, NothingListed, Reply
 
 Record = TypeVar("Record")
 
@@ -51,7 +51,8 @@ def discovery(
         nodes = {key: nodes[key] for key in wanted if key in nodes}
     if not nodes and not incomplete:
         hint = "check the account, the region and any options that select instances"
-        raise bad_input("no instance is listed and selected", hint, file=replies[0].name if replies else None)
+        file = replies[0].name if replies else None
+        raise NothingListed(Problem("no instance is listed and selected", hint, file=file))
     if names is None:
         return Discovery(list(nodes.values()), findings=findings, incomplete=incomplete)
     usable, doubts = _usable_names({key: names.get(key) or "" for key in nodes})

@@ -62,7 +62,7 @@ def _legend(contents: Contents, plan: Plan, marks_switches: bool) -> Iterator[Sh
         MISSING: f"absent, or short of the usual {contents.usual_domain}" if contents.usual_domain else "absent",
         WARNED: "has a warning",
     }
-    if PLAIN not in states:
+    if states and PLAIN not in states:
         first = next(state for state in meanings if state in states)
         meanings[first] = f"{contents.square_is}: {meanings[first]}"
     yield from (_key(f"k{state}", meaning) for state, meaning in meanings.items() if state in states)

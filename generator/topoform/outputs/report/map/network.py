@@ -32,7 +32,7 @@ class Scale:
 
 def choose_scale(contents: Contents) -> Scale:
     strips = contents.strips()
-    lengths = [len(strip.squares) for strip in strips]
+    lengths = [len(strip.squares) for strip in strips] or [1]  # every pool may be at zero
     pitch = next((pitch for most, pitch in _PITCHES if sum(lengths) <= most), _SMALLEST_PITCH)
     usual = max(Counter(lengths).items(), key=lambda pair: pair[0] * pair[1])[0]
     columns = min(range(6, 13), key=lambda columns: (-usual % columns, abs(columns - 9))) if usual > 12 else usual

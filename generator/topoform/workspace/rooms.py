@@ -1,0 +1,60 @@
+"""What a refresh needs to know of `reserved`: which nodes may come and go, and what to remember when all have gone.
+
+Which nodes lie in a room, and what they are like, can depend on several sources. So it is read from the joined
+topologies before and after, and no single snapshot can tell.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from topoform.inventory.load import Inventory
+from topoform.model.errors import InputError
+from topoform.resolve import resolve
+from topoform.snapshot.file import EmptyRoom, Snapshot
+from topoform.snapshot.guards import node_keys
+
+
+@dataclass
+class KnownRooms:
+    keys: set[str] = field(default_factory=set)
+    """Of the nodes that run in them."""
+    memories: dict[str, EmptyRoom] = field(default_factory=dict)
+    """By room, what to record should it be empty."""
+    occupied: set[str] = field(default_factory=set)
+
+
+def known_rooms(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> KnownRooms:
+    config, known = inventory.config, KnownRooms()
+    ordered = {name: snapshots[name] for name in config.sources if name in snapshots}
+    if not config.reserved or not ordered:
+        return known
+    try:
+        topology = resolve(ordered, config.nodes, config.tiers, reserved=config.reserved, skip_bad_rooms=True)
+    except InputError:  # `generate` reports it, and this refresh may be what mends it
+        return known
+    for room in topology.rooms:
+        known.keys.update(key for node in room.members for key in node_keys(node))
+        known.memories[room.name] = EmptyRoom(
+            room.name, room.sample, topology.platform_levels, topology.platform_domain
+        )
+        if room.running:
+            known.occupied.add(room.name)
+    return known
+
+
+def remember_rooms(
+    inventory: Inventory, before: KnownRooms, old: Mapping[str, Snapshot], new: Mapping[str, Snapshot]
+) -> dict[str, Snapshot]:
+    """`new`, with each room that is empty now recorded in the first of them."""
+    first = next(iter(new))
+    kept = {name: snapshot for name, snapshot in old.items() if name not in new}
+    elsewhere = {room.name for snapshot in kept.values() for room in snapshot.empty_rooms}
+    memories = {room.name: room for snapshot in old.values() for room in snapshot.empty_rooms} | before.memories
+    wanted = {entry.place for entry in inventory.config.reserved} - elsewhere
+    candidates = tuple(memories[name] for name in sorted(wanted.intersection(memories)))
+    result = {name: replace(snapshot, empty_rooms=()) for name, snapshot in new.items()}
+    after = known_rooms(inventory, kept | result | {first: replace(new[first], empty_rooms=candidates)})
+    empty = tuple(room for room in candidates if room.name not in after.occupied)
+    return result | {first: replace(new[first], empty_rooms=empty)}
