@@ -1,11 +1,10 @@
 """Choosing things by name, with Slurm hostlists in which * is a wildcard."""
 
-import re
-from collections.abc import Iterable
-from fnmatch import translate
+from collections.abc import Iterable, Sequence
 
 from topoform.model.hostlist import HostlistError, expand
 from topoform.model.names import host_key
+from topoform.model.wildcards import Wildcards
 
 _MAX_WILDCARDS = 10_000
 
@@ -20,13 +19,31 @@ class Patterns:
         wildcards = [name.lower() for name in names if "*" in name]
         if len(wildcards) > _MAX_WILDCARDS:
             raise HostlistError(f"the patterns hold more than {_MAX_WILDCARDS:,} wildcards")
-        self._wildcards = re.compile("|".join(map(translate, wildcards))) if wildcards else None
+        self._wildcards = Wildcards(wildcards) if wildcards else None
 
     def matches(self, name: str) -> bool:
         full, short = name.lower(), host_key(name)
         if full in self.literals or short in self.literals or full in self._short:
             return True
-        return self._wildcards is not None and bool(self._wildcards.match(full) or self._wildcards.match(short))
+        if self._wildcards is None:
+            return False
+        return bool(self._wildcards.matching(full) or (short != full and self._wildcards.matching(short)))
+
+
+def unmatched(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The patterns that match none of `names`. A range may have gaps, so it is enough that one of its names matches."""
+    if not patterns:
+        return []
+    expanded = {pattern: expand(pattern.lower()) for pattern in patterns}
+    full = {name.lower() for name in names}
+    matched = full | set(map(host_key, full))
+    wildcards = Wildcards(item for items in expanded.values() for item in items if "*" in item)
+    matched |= {wildcard for name in matched for wildcard in wildcards.matching(name)}
+    return [
+        pattern
+        for pattern, items in expanded.items()
+        if not any(item in matched or ("*" not in item and host_key(item) in full) for item in items)
+    ]
 
 
 class Selection:

@@ -11,7 +11,7 @@ from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
 from topoform.model.names import all_plain, host_key, is_node_name
 from topoform.model.node import Node
-from topoform.model.selection import Patterns, Selection
+from topoform.model.selection import Selection, unmatched
 from topoform.snapshot.file import TakenWith
 from topoform.snapshot.settings import Nodes
 
@@ -68,19 +68,15 @@ def selection_findings(chosen: Sequence[Node], others: Sequence[Node], wanted: N
             "no source knows {} that nodes.include names",
             hint="check that they are up and named",
         )
-    if unmatched := _unmatched(wanted.exclude, others):
-        message = (
-            f"nodes.exclude has {', '.join(unmatched[:5])}{', …' if len(unmatched) > 5 else ''}, which matches no node"
-        )
+    if idle := _unmatched(wanted.exclude, others):
+        message = f"nodes.exclude has {', '.join(idle[:5])}{', …' if len(idle) > 5 else ''}, which matches no node"
         yield Finding(Code.UNMATCHED_EXCLUDE, message, hint="correct the spelling, or remove it if the node is gone")
 
 
 def _unmatched(exclude: Sequence[str], left_out: Sequence[Node]) -> list[str]:
-    """The entries that match no node. A range may have gaps, so it is enough that one of its names matches."""
-    names = [name for node in left_out for name in (node.name, node.kubernetes_name, node.id) if name]
+    names = (name for node in left_out for name in (node.name, node.kubernetes_name, node.id) if name)
     entries = [entry.strip() for listed in exclude for entry in _OUTSIDE_BRACKETS.split(listed) if entry.strip()]
-    exact = {name.lower() for name in names}
-    return [entry for entry in entries if entry.lower() not in exact and not any(map(Patterns([entry]).matches, names))]
+    return unmatched(entries, names)
 
 
 def released(chosen: Sequence[Node], others: Sequence[Node], then: TakenWith) -> tuple[str, ...]:

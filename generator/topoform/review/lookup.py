@@ -13,6 +13,7 @@ from topoform.model.hostlist import HostlistError, brief, expand
 from topoform.model.names import host_key
 from topoform.model.node import Node
 from topoform.model.topology import Topology
+from topoform.model.wildcards import Wildcards
 
 _MAX_COMPARED = 2_000  # names that are weighed for a "did you mean"
 
@@ -45,8 +46,10 @@ class Directory:
         """`patterns` are hostlists, in which * is a wildcard."""
         things: dict[tuple[str, str], Named] = {}
         unknown = []
-        for name in _expand(patterns):
-            matches = self._like(name.lower()) if "*" in name else self._called(name)
+        names = _expand(patterns)
+        like = self._like([name.lower() for name in names if "*" in name])
+        for name in names:
+            matches = like[name.lower()] if "*" in name else self._called(name)
             things.update({(thing.kind, thing.name): thing for thing in matches})
             if not matches:
                 unknown.append(name)
@@ -68,10 +71,14 @@ class Directory:
         groups = (thing for group in self._topology.groups_of([name]) for thing in self._by_name[group.lower()])
         return [thing._replace(real_switch=name) for thing in groups if thing.kind == "switch"]
 
-    def _like(self, pattern: str) -> list[Named]:
-        start, *middle, end = pattern.split("*")
-        candidates = self._sorted[bisect_left(self._sorted, start) : bisect_left(self._sorted, f"{start}\U0010ffff")]
-        return [thing for name in candidates if _fits(name[len(start) :], middle, end) for thing in self._by_name[name]]
+    def _like(self, patterns: Sequence[str]) -> dict[str, list[Named]]:
+        """What each of the patterns matches, in the order of the names."""
+        found: dict[str, list[Named]] = defaultdict(list)
+        wildcards = Wildcards(patterns)
+        for name in self._sorted if patterns else ():
+            for pattern in wildcards.matching(name):
+                found[pattern] += self._by_name[name]
+        return found
 
     def _suggestion(self, name: str) -> str:
         start = max(0, bisect_left(self._sorted, name.lower()) - _MAX_COMPARED // 2)
@@ -93,15 +100,6 @@ class Directory:
         for group in _groups(self._topology):
             found[group.name.lower()].append(group)
         return dict(found)
-
-
-def _fits(rest: str, middle: Sequence[str], end: str) -> bool:
-    """Whether `rest` has the texts between the wildcards, in order. Compiling thousands of patterns takes seconds."""
-    for text in filter(None, middle):
-        _, found, rest = rest.partition(text)
-        if not found:
-            return False
-    return rest.endswith(end)
 
 
 def _groups(topology: Topology) -> list[Named]:

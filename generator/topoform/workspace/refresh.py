@@ -11,7 +11,7 @@ from topoform.formats.validation import suggest
 from topoform.inventory.load import Inventory
 from topoform.model.errors import Problems, bad_input
 from topoform.model.finding import Finding
-from topoform.model.selection import Patterns
+from topoform.model.selection import unmatched
 from topoform.outputs.accept import sort_out
 from topoform.providers.base import Context, Discovery, NothingListed, Reply
 from topoform.providers.registry import detect_provider
@@ -193,13 +193,12 @@ def _assign(
 def _forget(snapshots: Mapping[str, Snapshot], patterns: Sequence[str]) -> dict[str, Snapshot]:
     known = set().union(*map(forgettable, snapshots.values()))
     problems = Problems()
-    for pattern in patterns:
-        if not any(map(Patterns([pattern]).matches, known)):
-            hint = (
-                suggest(pattern, known)
-                if known
-                else "only what has gone can be forgotten; to leave out a node that is there, use nodes.exclude"
-            )
-            problems.add(f"{pattern!r} is no absent host, and no vanished domain or root", hint)
+    for pattern in unmatched(patterns, known):
+        hint = (
+            suggest(pattern, known)
+            if known
+            else "only what has gone can be forgotten; to leave out a node that is there, use nodes.exclude"
+        )
+        problems.add(f"{pattern!r} is no absent host, and no vanished domain or root", hint)
     problems.check()
     return {name: forget(snapshot, patterns) for name, snapshot in snapshots.items()}
