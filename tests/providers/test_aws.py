@@ -137,3 +137,22 @@ def test_the_usual_credential_chain_and_region_apply(monkeypatch):
 def test_a_secret_that_the_server_echoes_is_masked():
     with Aws(failures={1: 400}) as fake, pytest.raises(ProviderError, match=r"injected, with \*\*\* echoed"):
         ask(fake)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kept"),
+    [
+        ("gpu?", ["gpu", "gpu1", "gpu*", "gpu?"]),
+        ("gpu??", ["gpu", "gpu1", "gpu12", "gpu*", "gpu?"]),
+        ("g*?u12", ["gpu12"]),
+        (r"gpu\?", ["gpu?"]),
+        (r"gpu\*", ["gpu*"]),
+        (r"gpu\\*", [r"gpu\12"]),
+        ("gpu[1]", ["gpu[1]"]),
+    ],
+)
+def test_wildcards_mean_what_they_do_in_ec2(pattern, kept):
+    values = ["gpu", "gpu1", "gpu12", "gpu*", "gpu?", r"gpu\12", "gpu[1]", "GPU1"]
+    tags = {f"i{number}": value for number, value in enumerate(values)}
+    found = read("aws", topology(*tags), details(*map(tagged, tags, values)), tags={"Name": pattern})
+    assert [tags[node.id] for node in found.nodes] == kept

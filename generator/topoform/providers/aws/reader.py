@@ -1,7 +1,8 @@
 """Reads the output of `aws ec2 describe-instance-topology` and `aws ec2 describe-instances`."""
 
+import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from functools import cache
 
 from msgspec import Struct
 
@@ -149,8 +150,19 @@ def _is_selected(instance: Placed, detail: Details | None, options: AwsOptions) 
 
 
 def _matches(value: str | None, patterns: Sequence[str]) -> bool:
-    """As EC2 matches a filter, in which a bracket is only a bracket."""
-    return value is not None and any(fnmatchcase(value, pattern.replace("[", "[[]")) for pattern in patterns)
+    return value is not None and any(_filter(pattern).fullmatch(value) for pattern in patterns)
+
+
+@cache
+def _filter(pattern: str) -> re.Pattern[str]:
+    """As in EC2: * is any text, ? is one character or none, and a backslash makes either, or itself, plain."""
+    parts = []
+    for wildcards, plain in re.findall(r"([*?]+)|(\\[*?\\]|.)", pattern, re.DOTALL):
+        if plain:
+            parts.append(re.escape(plain[-1]))
+        else:
+            parts.append(".*" if "*" in wildcards else f".{{0,{len(wildcards)}}}")
+    return re.compile("".join(parts), re.DOTALL)
 
 
 def _node(instance: Placed, detail: Details | None) -> Node:
