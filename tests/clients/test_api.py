@@ -13,6 +13,8 @@ from tests.support.fakes.nebius import Nebius
 from tests.support.fakes.oci import Oci
 from tests.support.fakes.rest import Lambda, Netq, Nscale
 from tests.support.fakes.server import SECRET, path_of, write_certificate
+from topoform.clients.api import Api
+from topoform.clients.retry import TRANSIENT_STATUSES
 from topoform.providers import Context, InputError, ProviderError
 
 CLOUDS = [Aws, Gcp, Oci, Nebius, Nscale, Lambda]
@@ -165,3 +167,15 @@ def test_loading_the_providers_imports_no_sdk():
         "print(sys.modules.keys() & {'boto3', 'google.auth', 'grpc', 'httpx', 'kubernetes', 'nebius', 'oci'})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("kind", [AttributeError, TypeError, ValueError, KeyError, ImportError])
+def test_a_call_that_the_sdk_lacks_is_not_retried(kind):
+    retries = []
+
+    def request():
+        raise kind(SECRET)
+
+    with pytest.raises(ProviderError, match="upgrade the vendor's SDK") as caught:
+        Api("Cloud", "listing", Context(progress=retries.append)).call("hosts", request)
+    assert (retries, caught.value.status in TRANSIENT_STATUSES, SECRET in str(caught.value)) == ([], False, False)

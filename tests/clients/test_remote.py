@@ -4,12 +4,14 @@ import base64
 import hashlib
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from tests.support.fabric import Fabric
+from topoform.clients.kube import Access, Kube
 
 DUMP = Fabric.fat_tree(pods=3).dump().encode()
 PODS = [
@@ -34,6 +36,7 @@ class ApiServer(BaseHTTPRequestHandler):
             body = json.dumps({"items": PODS, "metadata": {}}).encode()
             self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
             return
+        self.server.before_upgrade()
         key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
         self.wfile.write(
             b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
@@ -51,7 +54,8 @@ class ApiServer(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(repo):
     with ThreadingHTTPServer(("127.0.0.1", 0), ApiServer) as server:
-        server.calls = []
+        server.calls, server.before_upgrade = [], lambda: None
+        server.socket.listen(64)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         kubeconfig = {
             "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
@@ -60,6 +64,7 @@ def server(repo):
             "current-context": "x",
         }
         pods = {"namespace": "net", "selector": {"app": "ib"}, "kubeconfig": str(repo.file("kubeconfig", kubeconfig))}
+        server.kubeconfig = pods["kubeconfig"]
         repo.configure(sources={"ib": {"provider": "infiniband", "pods": pods}})
         yield server
         server.shutdown()
@@ -81,3 +86,14 @@ def test_one_running_pod_discovers_the_subnet(repo, server):
 def test_a_command_that_fails_in_the_pod_fails_the_snapshot(repo, server):
     server.messages = [(2, b"can't open UMAD port"), (3, json.dumps(FAILURE).encode())]
     assert "on gpu00001 with status 255: can't open UMAD port" in repo.refused("snapshot", status=3)
+
+
+def test_commands_in_many_pods_at_once_do_not_disturb_each_other(server):
+    server.messages = [(1, b"fine"), (3, b'{"status": "Success"}')]
+    server.before_upgrade = threading.Barrier(25, timeout=30).wait
+    kube = Kube(Access(kubeconfig=server.kubeconfig))
+    before = dict(vars(kube.client))
+    with ThreadPoolExecutor(25) as pool:
+        results = list(pool.map(lambda number: kube.execute("net", f"agent-{number}", None, ["true"], 30), range(25)))
+    assert results == [(0, "fine", "")] * 25
+    assert vars(kube.client) == before, "the shared client's transport was swapped"

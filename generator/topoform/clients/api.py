@@ -17,6 +17,8 @@ Page = tuple[Any, str | None]
 
 RETRIES = RetryPolicy(attempts=6)
 MAX_PAGES = 100_000
+# Only these very types: SDKs derive their network and decoding errors from some of them.
+_MISUSE = (AttributeError, ImportError, IndexError, KeyError, ModuleNotFoundError, NameError, TypeError, ValueError)
 
 
 class Caller(Protocol):
@@ -38,6 +40,12 @@ def unreachable(error: Exception) -> CallError:
     if "timed out" in text or "timeout" in type(error).__name__.lower():
         return CallError(504, "no reply came in time", "check the network, or raise the option timeout")
     return CallError(502, f"no usable reply came ({type(error).__name__})", "check the address and the network")
+
+
+def misused(error: Exception) -> CallError:
+    """For a call that would fail alike every time. Its status is one that the service does not retry either."""
+    hint = "upgrade the vendor's SDK, and check the endpoint; if it still fails, report this as a fault of Topoform"
+    return CallError(501, f"the call could not be made, or its reply not read ({type(error).__name__})", hint)
 
 
 @dataclass
@@ -67,7 +75,7 @@ class Api:
         except (TopoformError, CallError):
             raise
         except Exception as error:  # noqa: BLE001 - SDKs raise many types, and a traceback could show a secret
-            raise self.explain(error) from None
+            raise (misused(error) if type(error) in _MISUSE else self.explain(error)) from None
 
     def pages(self, what: str, request: Callable[[str | None], Page]) -> Iterator[tuple[Any, Reply]]:
         """Each page, decoded and as a reply. Only a page without a token is the last, even if it is empty."""

@@ -104,7 +104,9 @@ class Kube:
 
     def execute(self, namespace: str, pod: str, container: str | None, command: list[str], timeout: int) -> Any:
         """The exit status, standard output and standard error of a command in a pod."""
-        api = require("kubernetes.client", "kubernetes").CoreV1Api(self.client)
+        sdk = require("kubernetes.client", "kubernetes")
+        # A stream swaps its client's transport while it connects, so threads cannot share a client.
+        api = sdk.CoreV1Api(sdk.ApiClient(self.client.configuration))
         streams = {"stdin": False, "stdout": True, "stderr": True, "tty": False, "_preload_content": False}
         try:
             session = require("kubernetes.stream", "kubernetes").stream(

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from topoform.clients.api import Api, Page, credential, unreachable
+from topoform.clients.api import Api, Page, credential, misused, unreachable
 from topoform.clients.extras import require
 from topoform.clients.retry import CallError
 from topoform.providers.aws.options import AwsOptions
@@ -102,7 +102,10 @@ def _page(operation: Any, query: dict[str, Any], token: str | None) -> Page:
 
 
 def _explain(error: Exception) -> CallError:
-    if isinstance(error, require("botocore.exceptions", "aws").ClientError):
+    errors = require("botocore.exceptions", "aws")
+    if isinstance(error, errors.ParamValidationError):
+        return misused(error)
+    if isinstance(error, errors.ClientError):
         code = error.response.get("Error", {}).get("Code", "")
         status = 429 if code in _THROTTLED else error.response["ResponseMetadata"]["HTTPStatusCode"]
         # A refusal's message can quote the signed request.
