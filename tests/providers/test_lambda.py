@@ -55,3 +55,14 @@ def test_a_callers_token_is_never_replaced_by_the_workload_identity(given):
     with Lambda() as fake, pytest.raises(ProviderError):
         ask(fake, Context(credentials=given))
     assert exchanges(fake) == 0
+
+
+@pytest.mark.usefixtures("identity")
+def test_an_older_webhook_names_the_identity_otherwise_and_not_its_file(monkeypatch, tmp_path):
+    monkeypatch.delenv("LAMBDA_IDENTITY_LRN")
+    monkeypatch.delenv("LAMBDA_WORKLOAD_IDENTITY_TOKEN_FILE")
+    monkeypatch.setenv("LAMBDA_ROLE_LRN", "lrn:1")
+    monkeypatch.setattr("topoform.providers.lambda_cloud._USUAL_IDENTITY_FILE", str(tmp_path / "token"))
+    with Lambda() as fake:
+        assert len(ask(fake, Context()).nodes) == 10
+    assert exchanges(fake) == 1

@@ -58,3 +58,11 @@ def test_a_service_account_is_exchanged_for_a_token():
     given = {"projectId": "project-1", "serviceAccountId": "sa", "publicKeyId": "key", "privateKey": private_pem()}
     with Nebius() as fake:
         assert len(ask(fake, Context(credentials=given), project=None).nodes) == 10
+
+
+def test_a_project_alone_goes_with_our_own_token_and_half_an_account_does_not(monkeypatch):
+    monkeypatch.setenv("NEBIUS_IAM_TOKEN", SECRET)
+    with Nebius() as fake:
+        assert len(ask(fake, Context(credentials={"projectId": "project-1"}), project=None).nodes) == 10
+        with pytest.raises(ProviderError, match="lack 'privateKey'"):
+            ask(fake, Context(credentials={"projectId": "project-1", "serviceAccountId": "sa"}))

@@ -20,8 +20,8 @@ from topoform.providers.common.records import Format, Id, Paging, has_key, tiers
 
 FORMAT = Format("Lambda instance topology", "save every page of the replies of /api/v1/topology/instance")
 _PAGE_SIZE = 200
-_IDENTITY = "LAMBDA_IDENTITY_LRN"
 _IDENTITY_FILE = "LAMBDA_WORKLOAD_IDENTITY_TOKEN_FILE"
+_USUAL_IDENTITY_FILE = "/var/run/secrets/lambda.ai/serviceaccount/token"
 
 
 class LambdaOptions(CloudOptions):
@@ -89,9 +89,7 @@ def fetch(options: LambdaOptions, context: Context) -> list[Reply]:
     url = needed(options.url, "url", "the base URL of the API")
     workspace = needed(options.workspace_id or context.credentials.get("workspaceId"), "workspaceId", "its id")
     regions = needed(options.regions, "regions", "the cluster's region")
-    uses_identity = (
-        "token" not in context.credentials and not os.environ.get(options.token_env) and os.environ.get(_IDENTITY)
-    )
+    uses_identity = "token" not in context.credentials and not os.environ.get(options.token_env) and _identity()
     token = None if uses_identity else secret(context, "token", options.token_env)
     api = Api("Lambda", "reading the workspace's instances", context)
     replies = []
@@ -101,6 +99,11 @@ def fetch(options: LambdaOptions, context: Context) -> list[Reply]:
             query = {"workspace_id": workspace, "region": region, "page_size": options.page_size or _PAGE_SIZE}
             replies += api.replies(f"topology in {region}", partial(session.page, query))
     return replies
+
+
+def _identity() -> str | None:
+    """The pod's workload identity. An older webhook sets only the second variable."""
+    return os.environ.get("LAMBDA_IDENTITY_LRN") or os.environ.get("LAMBDA_ROLE_LRN")
 
 
 class _Session:
@@ -126,11 +129,11 @@ class _Session:
 
     def _renew(self) -> str:
         try:
-            proof = Path(os.environ[_IDENTITY_FILE]).read_text(encoding="ascii").strip()
-        except (KeyError, OSError, ValueError):
+            proof = Path(os.environ.get(_IDENTITY_FILE) or _USUAL_IDENTITY_FILE).read_text(encoding="ascii").strip()
+        except (OSError, ValueError):
             hint = "check that Lambda's pod identity webhook has acted on this pod"
             raise CallError(401, f"{_IDENTITY_FILE} names no readable token", hint) from None
-        body = {"token": proof, "identity_lrn": os.environ[_IDENTITY]}
+        body = {"token": proof, "identity_lrn": _identity()}
         reply = self.client.send("POST", f"{self.url}/api/v1/oidc/token", json=body)
         self.token = expect(reply, Exchange).data.access_token
         return self.token

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -76,6 +77,12 @@ def _main_snapshot(job: Job, site: Site, scope: Scope) -> Snapshot:
         options |= {"pageSize": site.config.page_size} if site.config.page_size > 0 else {}
     if job.regions and job.source in _REGION_KEYS:
         options[_REGION_KEYS[job.source]] = list(job.regions)
+    if (
+        job.source == "nebius"
+        and os.environ.get("IAM_TOKEN")
+        and "tokenEnv" not in site.config.sources.get("nebius", {})
+    ):
+        options["tokenEnv"] = "IAM_TOKEN"  # Topograph's name for it
     if _uses_roster(job):
         options["addresses"] = True
     if job.source == "dra" and (key := _domain_label(job)):

@@ -52,6 +52,8 @@ class Job:
     """The name of each instance id that the request lists."""
     regions: tuple[str, ...]
     credentials: Mapping[str, str] = field(repr=False)
+    size: int
+    """Of the request's text. The job takes several times as much memory."""
     received: int = field(default_factory=time.monotonic_ns)
 
     @property
@@ -63,8 +65,8 @@ class Job:
         return [
             self.provider_name,
             self.engine_name,
-            self.provider.model_dump(mode="json"),
-            self.engine.model_dump(mode="json"),
+            self.provider.model_dump(),
+            self.engine.model_dump(),
             self.credentials,
         ]
 

@@ -23,6 +23,7 @@ _WORKERS = 8
 @dataclass(frozen=True)
 class Limits:
     pending: int = 2000
+    pending_bytes: int = 32 << 20
     answers: int = 2000
     answer_bytes: int = 1 << 28
     first_retry: float = 0.5
@@ -51,11 +52,11 @@ class Queue:
         return len(self._waiting)
 
     def submit(self, job: Job) -> str | None:
-        """The request's id, or None if too many are waiting."""
+        """The request's id, or None if too much is waiting."""
         uid, due = self._uid(job), time.monotonic() + self._delay
         if uid in self._waiting:
             self._waiting[uid].job, self._waiting[uid].due = job, due
-        elif len(self._waiting) >= self._limits.pending:
+        elif not self._has_room(job):
             return None
         else:
             self._waiting[uid] = _Waiting(job, due, asyncio.create_task(self._serve(uid)))
@@ -79,6 +80,10 @@ class Queue:
             if waiting.task:
                 waiting.task.cancel()
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _has_room(self, job: Job) -> bool:
+        size = job.size + sum(waiting.job.size for waiting in self._waiting.values())
+        return len(self._waiting) < self._limits.pending and size <= self._limits.pending_bytes
 
     async def _serve(self, uid: str) -> None:
         waiting = self._waiting[uid]
@@ -112,4 +117,4 @@ class Queue:
         return self._digest([job.subject(), job.names, job.regions])
 
     def _digest(self, value: Any) -> str:
-        return hmac.new(self._key, json.dumps(value, sort_keys=True).encode(), "sha256").hexdigest()[:32]
+        return hmac.new(self._key, json.dumps(value, sort_keys=True, default=str).encode(), "sha256").hexdigest()[:32]

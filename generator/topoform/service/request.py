@@ -18,12 +18,14 @@ from topoform.service.params import (
 )
 
 _ADDRESSES = ("url", "apiUrl", "radarApiUrl", "instanceApiUrl")
+_MAX_DEPTH = 100
 MAX_BODY = 16 << 20
 
 
 def read_job(body: bytes, site: Site) -> Job:
     config = site.config
-    value = _json(body)
+    text = decode(body, "the body", MAX_BODY)
+    value = _json(text)
     own = _take_credentials(value)
     payload = validate(Payload, value)
     provider = _known("provider", payload.provider.name or config.provider, PROVIDERS)
@@ -32,6 +34,8 @@ def read_job(body: bytes, site: Site) -> Job:
     usual = config.provider in (None, provider)
     defaults = config.provider_params if usual else {}
     given = defaults | payload.provider.params
+    if "nodeSelector" not in PROVIDERS[provider][1]:  # Topograph's examples give it to providers that pass over it
+        given.pop("nodeSelector", None)
     # Without this very secret, the provider could fall back on the server's own.
     signs_in = bool(own.get("password" if provider == "netq" else "token"))
     problems = Problems(_provider_problems(provider, given, defaults, signs_in))
@@ -43,18 +47,29 @@ def read_job(body: bytes, site: Site) -> Job:
     names = _names(payload, problems)
     problems.check()
     regions = tuple(sorted({region.region for region in payload.nodes if region.region}))
-    job = Job(
-        provider, engine, provider_params, engine_params, names, regions, own or (site.credentials if usual else {})
-    )
+    credentials = own or (site.credentials if usual else {})
+    job = Job(provider, engine, provider_params, engine_params, names, regions, credentials, len(text))
     check_job(job, site)
     return job
 
 
-def _json(body: bytes) -> Any:
-    values = read_json(decode(body, "the body", MAX_BODY), "the body")
+def _json(text: str) -> Any:
+    values = read_json(text, "the body")
     if len(values) > 1:
         raise bad_input("the body holds several JSON values", "send one object")
+    if _depth(values) > _MAX_DEPTH:
+        raise bad_input(f"the body is nested more than {_MAX_DEPTH} levels deep", "check the parameters")
     return values[0] if values else {}
+
+
+def _depth(values: list[Any]) -> int:
+    depth = 0
+    while containers := [value for value in values if isinstance(value, dict | list)]:
+        depth += 1
+        values = []
+        for container in containers:
+            values += container.values() if isinstance(container, dict) else container
+    return depth
 
 
 def _take_credentials(value: Any) -> dict[str, str]:

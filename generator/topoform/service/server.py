@@ -60,10 +60,13 @@ def _settings(site: Site, token: str | None) -> uvicorn.Config:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except OSError as error:
         raise bad_input(
             f"cannot listen on {host} port {port}: {error.strerror}", "choose another --host or --port"
         ) from None
+    # Connections inherit this. Without it, a reply's body waits 40 ms for the client to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

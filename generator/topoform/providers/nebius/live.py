@@ -51,7 +51,7 @@ def fetch(options: NebiusOptions, context: Context) -> list[Reply]:
 def _identity(options: NebiusOptions, context: Context) -> dict[str, Any]:
     if "token" in context.credentials:
         return {"credentials": credential(context, "token").strip()}
-    if context.credentials:
+    if context.credentials.keys() - {"projectId"}:  # a project alone says where to look, and not who looks
         return {"credentials": _service_account(context)}
     if options.credentials_file:
         return {"credentials_file_name": existing_file(options.credentials_file, "credentialsFile", context)}
