@@ -91,3 +91,24 @@ def test_the_guard_still_holds_for_nodes_that_slurm_does_not_power_down(repo):
     assert "6 of 8 nodes" in repo.refused(
         "snapshot", "c", "--source", "table", "--from", repo.file("t", cloud(2)["table"])
     )
+
+
+def aws(up):
+    instances = [{"InstanceId": f"i-{n}", "NetworkNodes": ["core", "spine", f"leaf{n // 2}"]} for n in range(up)]
+    return {"slurm": cloud(up)["slurm"], "aws": {"Instances": instances}}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("pinned", [None, 3])
+def test_every_node_may_be_powered_down(repo, order, pinned):
+    before = repo.start({"slurm": {}, "tiers": pinned}, **aws(8)).generate().commit().applied()
+    repo.snapshot(**dict(list(aws(0).items())[::order])).snapshot(**aws(0))
+    assert repo.risks() == set()
+    assert [line["Nodes"] for line in repo.generate().conf() if "Nodes" in line] == [expand("n[0-7]")]
+    assert repo.commit().snapshot(**aws(8)).risks() == set()
+    assert repo.generate().applied() == before
+
+
+def test_a_login_node_keeps_its_leaf_while_the_cloud_is_down(repo):
+    repo.start({"slurm": {}}, slurm=cloud(0)["slurm"] + "NodeName=login CPUAlloc=0 State=IDLE\n").generate()
+    assert [line["Nodes"] for line in repo.conf() if "Nodes" in line] == [expand("n[0-7]"), ["login"]]

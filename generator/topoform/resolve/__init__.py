@@ -53,7 +53,7 @@ def resolve(
     places, rooms = _settle_with(
         rooms, chosen, partial(settle_places, pinned=tiers, vanished=vanished, keepers=keepers)
     )
-    if not places.tiers and not rooms and not any(node.domain for node in chosen):
+    if not places.tiers and not rooms and not any(node.domain or node.elastic for node in chosen):
         raise InputError(*_nothing_placed(chosen, bool(node_lists)).problems, *_likely_causes(snapshots.values()))
     findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]
     findings += [*places.findings, *selection_findings(chosen, others, wanted)]

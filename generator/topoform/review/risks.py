@@ -58,7 +58,8 @@ def topology_risks(old: State, new: State, nodes: NodeChanges, built: Build | No
         new_names = brief(after.name for _, after in nodes.renamed)
         message = f"{len(nodes.renamed):,} instances change their names, from {old_names} to {new_names}"
         yield Risk("mass-rename", message)
-    if old.side.nodes and new.side.nodes and old.tiers != new.tiers:
+    at_zero = any(not state.tiers and any(node.elastic for node in state.side.nodes) for state in (old, new))
+    if old.side.nodes and new.side.nodes and old.tiers != new.tiers and not at_zero:
         message = f"the number of tiers goes from {old.tiers} to {new.tiers}, which changes what tier-N means"
         yield Risk("tiers-changed", message)
 

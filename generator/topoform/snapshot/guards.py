@@ -51,8 +51,8 @@ def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None
 
 
 def all_may_stop(previous: Snapshot | None, scope: Scope) -> bool:
-    """Whether a source that lists no node at all may only be a pool at zero."""
-    if not previous or not scope.has_rooms:
+    """Whether a source that lists no node at all may only be a cloud or a pool at zero."""
+    if not previous or not (scope.has_rooms or scope.elastic):
         return False
     return not any(scope.elastic.isdisjoint(node_keys(node)) for node in previous.nodes)
 

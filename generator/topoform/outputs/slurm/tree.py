@@ -125,7 +125,7 @@ def _beside_the_fabric(
         yield from (((name,), ()) for name in {UNPLACED, *(gone - extra.keys())})
     # Alone under a leaf, a node still gets jobs, and is nobody's neighbour.
     given = {host for hosts in extra.values() for host in hosts}
-    for node in topology.nodes if topology.leaves or dynamic else ():
+    for node in topology.nodes if topology.leaves or dynamic or POWERED_DOWN in extra else ():
         if not node.path and node.name not in given:
             yield (*above, own_leaf(node.name)), [node.name]
 
