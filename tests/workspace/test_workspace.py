@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.repo import COMMAND, entry, racks
+from tests.support.repo import COMMAND, Repo, entry, racks
 
 EVERYTHING = {"slurm": {}, "slinky": {}, "nodeLabels": {}, "kueue": {}, "serving": {"m": entry()}}
 KILL_AT = """
@@ -160,3 +160,15 @@ def test_a_cluster_folder_that_cannot_be_listed_stays_in_the_fleet(repo, monkeyp
 
     monkeypatch.setattr(Path, "iterdir", iterdir)
     assert repo.generate().files(repo.root / "output") == before
+
+
+@pytest.mark.parametrize("step", range(5))
+def test_the_next_init_finishes_one_that_was_killed(repo, tmp_path, step):
+    whole = Repo(tmp_path / "whole")
+    arguments = ["init", "c", "--from", whole.file("../racks.csv", racks(2))]
+    whole.run(*arguments)
+    at_renames = KILL_AT.replace('in ("os.rename", "os.remove") and "output"', '== "os.rename" and "-new"')
+    killed = subprocess.run([sys.executable, "-c", at_renames, str(step), "-C", repo.root, *arguments], check=False)
+    assert killed.returncode == -9
+    repo.run(*arguments)
+    assert repo.files(repo.root) == whole.files(whole.root)

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from typing import NoReturn
 
 
 def main() -> None:
@@ -11,9 +12,23 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every installed package
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal is UTF-8
-    from topoform.cli.group import topoform
-
     try:
+        from topoform.cli.group import topoform
+
         topoform(prog_name="topoform")
+    except MemoryError:
+        _crash("error: out of memory\n  hint: give the command more, and check `ulimit -v`\n", 3)
+    except Exception:  # noqa: BLE001
+        import traceback
+
+        _crash(f"{traceback.format_exc()}error: Topoform crashed\n  hint: report this, with the lines above\n", 70)
     finally:
         gc.freeze()  # or the interpreter would search them all once more as it exits
+
+
+def _crash(message: str, status: int) -> NoReturn:
+    """Python's own status for a crash is 1, which means "differences found"."""
+    try:
+        sys.stderr.write(message)
+    finally:
+        sys.exit(status)

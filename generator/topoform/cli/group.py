@@ -32,6 +32,8 @@ class _Group(click.Group):
                 )
             )
             ctx.exit(DiskError.exit_status)
+        except EOFError as error:  # Click would take it for Ctrl-D at a prompt, and exit 1
+            raise RuntimeError("a stream ended early") from error
         except KeyboardInterrupt:
             ctx.exit(130)  # Click's own status for this is 1, which means "differences found"
 
@@ -55,7 +57,7 @@ class _Group(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog=(
         "Exit status: 0 done; 1 differences found; 2 bad usage or input, or a refused build; "
-        "3 a provider or the disk failed."
+        "3 a provider, the disk or memory failed; 70 a crash."
     ),
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")

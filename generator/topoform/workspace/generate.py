@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from topoform.model.artifact import FLEET
 from topoform.model.codes import Code
-from topoform.model.errors import InputError, TopoformError
+from topoform.model.errors import InputError, TopoformError, bad_input
 from topoform.model.finding import Finding, count
 from topoform.outputs.gitops.settings import GitOps
 from topoform.workspace.build import build
@@ -43,10 +44,19 @@ def generate(repository: Repository, names: Sequence[str], check: bool) -> Itera
         outcomes[outcome.name] = outcome
         yield outcome
     with locked(repository.root / "inventory"):
-        for manifest in sorted(repository.output("").glob(f"*/{MANIFEST}")) if not names else ():
-            if (name := manifest.parent.name) != FLEET and not repository.folder(name).exists():
-                yield Outcome(name, sync(manifest.parent, [], check), "no longer in inventory/")
+        for folder in _leftovers(repository) if not names else ():
+            yield Outcome(folder.name, sync(folder, [], check), "no longer in inventory/")
         yield from _fleet(repository, outcomes, check)
+
+
+def _leftovers(repository: Repository) -> Iterator[Path]:
+    """Output whose cluster is gone. A link is the user's own, and a cluster's link keeps what it points to."""
+    in_use = {os.path.realpath(repository.output(name)) for name in (*repository.clusters(), FLEET)}
+    for manifest in sorted(repository.output("").glob(f"*/{MANIFEST}")):
+        folder = manifest.parent
+        is_gone = not os.path.lexists(repository.folder(folder.name))
+        if is_gone and not folder.is_symlink() and os.path.realpath(folder) not in in_use:
+            yield folder
 
 
 def _each(repository: Repository, names: Sequence[str], check: bool) -> Iterator[Outcome]:
@@ -62,6 +72,9 @@ def _each(repository: Repository, names: Sequence[str], check: bool) -> Iterator
 
 def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
     try:
+        if not repository.folder(name).is_dir():
+            hint = "restore the folder that it stands for; to remove the cluster, delete it"
+            raise bad_input("this is neither a folder nor a link to one", hint, file=str(repository.folder(name)))
         with locked(repository.folder(name)):
             built = build(repository, name)
             changes = sync(repository.output(name), built.artifacts, check)

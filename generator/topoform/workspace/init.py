@@ -1,5 +1,6 @@
 """Starts a cluster from its provider files, or from a live source."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances
 from topoform.workspace import scaffold
 from topoform.workspace.build import topology_of
-from topoform.workspace.disk import disk_errors, locked, write_files
+from topoform.workspace.disk import disk_errors, holds, locked, write_files
 from topoform.workspace.refresh import Progress, read_replies, take_all
 from topoform.workspace.repository import Repository, check_cluster_name
 from topoform.workspace.schemas import cluster_schema
@@ -43,20 +44,18 @@ class Started:
 
 def init_cluster(repository: Repository, name: str, request: Request, progress: Progress) -> Started:
     check_cluster_name(name)
-    if repository.config_file(name).exists():
+    if os.path.lexists(repository.config_file(name)):
         hint = f"to refresh it, use `topoform snapshot {name} --from FILE`"
         raise bad_input("this cluster exists, and init never overwrites", hint, file=str(repository.config_file(name)))
     replies = _by_provider(request)
     sources = _sources(list(replies), request.levels)
     inventory = _draft(repository, name, sources, request)
-    if kept := [path for source in sources if (path := repository.snapshot_file(name, source)).exists()]:
-        hint = "restore the cluster.yaml that it belongs to, or delete it"
-        raise bad_input("this snapshot exists, and init never overwrites", hint, file=str(kept[0]))
     snapshots: dict[str, Snapshot] = {}
     cables: dict[Path, bytes] = {}
     topology = failure = None
     try:
-        snapshots, cables = take_all(repository, inventory, replies, request.allow, progress)
+        allow = replace(request.allow, force=True)  # a snapshot that differs is refused below, whatever its guards say
+        snapshots, cables = take_all(repository, inventory, replies, allow, progress)
     except TopoformError as error:
         if request.files:
             raise _without_draft(error, inventory, request) from None
@@ -70,14 +69,17 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
     text = scaffold.cluster_yaml(sources, request.include, topology, _inherited(inventory.defaults))
     files = {repository.snapshot_file(name, source): dump_snapshot(snapshot) for source, snapshot in snapshots.items()}
     files = cables | files
+    for path in (*(repository.snapshot_file(name, source) for source in sources), *cables):
+        if os.path.lexists(path) and not (path in files and holds(path, files[path])):
+            hint = "restore the cluster.yaml that it belongs to, or delete it"
+            raise bad_input("this snapshot exists, and init never overwrites", hint, file=str(path))
+    files[repository.config_file(name)] = text.encode()  # last, so that the next init finishes one that was killed
     once = {
         f"overlays/{name}/kustomization.yaml": scaffold.overlay(name),
         "schemas/cluster.schema.json": cluster_schema(),
         "Makefile": scaffold.makefile(),
     }
-    return Started(
-        write_new(repository, once, {repository.config_file(name): text.encode()} | files), topology, failure
-    )
+    return Started(write_new(repository, once, files), topology, failure)
 
 
 def write_new(
@@ -90,7 +92,7 @@ def write_new(
         files = {
             repository.root / path: text.encode()
             for path, text in once.items()
-            if not (repository.root / path).exists()
+            if not os.path.lexists(repository.root / path)
         }
         files |= always or {}
         write_files(files)

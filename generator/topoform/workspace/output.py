@@ -1,12 +1,13 @@
 """Makes an output folder match what was rendered, touching nothing that is not ours."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from topoform.model.artifact import Artifact
-from topoform.model.errors import DiskError, Problems
+from topoform.model.errors import DiskError, Problems, bad_input
 from topoform.workspace.disk import disk_errors, holds, staging_path, write_files
 
 MANIFEST = ".manifest"
@@ -31,6 +32,7 @@ def sync(folder: Path, artifacts: Sequence[Artifact], check: bool) -> Changes:
         changed[MANIFEST] = manifest
     changes = Changes([folder / path for path in changed], [folder / path for path in stale])
     if not check:
+        _refuse_linked(folder, stale)
         _refuse_foreign(folder, changed.keys() - {MANIFEST}, owned)
         with disk_errors(folder):
             _apply(folder, changed, stale, owned, rendered.keys())
@@ -81,6 +83,19 @@ def read_manifest(folder: Path) -> set[str]:
 def _links(folder: Path, path: str) -> Iterator[Path]:
     parents = (folder / path[:end] for end, character in enumerate(path) if character == "/")
     return filter(Path.is_symlink, parents)
+
+
+def _refuse_linked(folder: Path, stale: Sequence[str]) -> None:
+    """A cluster's folder may be a link to a place outside output/. We write there, but remove nothing."""
+    if not folder.is_symlink():
+        return
+    target = Path(os.path.realpath(folder))
+    if target.is_relative_to(os.path.realpath(folder.parent)):
+        message = f"this is a link to {target.name}, whose files would be overwritten"
+        raise bad_input(message, "delete the link", file=str(folder))
+    if stale:
+        hint = f"replace it with a folder, or delete these yourself: {', '.join(stale)}"
+        raise bad_input("this is a link, and nothing is removed through one", hint, file=str(folder))
 
 
 def _refuse_foreign(folder: Path, changed: Iterable[str], owned: set[str]) -> None:

@@ -1,5 +1,6 @@
 """Where things are in a Topoform repository."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from topoform.inventory.defaults import DEFAULTS_FILE, Layer
 from topoform.inventory.load import MAX_BYTES, Inventory, load_inventory, read_layer
 from topoform.model.errors import Problems, bad_input
 from topoform.snapshot.file import Snapshot, load_snapshot
+from topoform.workspace.output import MANIFEST
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
@@ -38,7 +40,16 @@ class Repository:
         """Every folder of inventory/ that looks like a cluster, so that a misnamed cluster.yaml is an error."""
         inventory = self.root / "inventory"
         folders = [path for path in inventory.iterdir() if path.name[0] != "."] if inventory.is_dir() else []
-        return sorted(path.name for path in folders if path.is_dir() and _may_be_cluster(path))
+        return sorted(path.name for path in folders if self._may_be_cluster(path))
+
+    def _may_be_cluster(self, folder: Path) -> bool:
+        """What cannot be read, or still has output, must fail the build and not drop out of the fleet."""
+        if (self.output(folder.name) / MANIFEST).is_file():
+            return True
+        try:
+            return any(path.name in ("cluster.yaml", "cluster.yml", "snapshots") for path in folder.iterdir())
+        except OSError as error:
+            return not isinstance(error, NotADirectoryError)
 
     def choose(self, names: Sequence[str]) -> list[str]:
         """The clusters that `names` asks for: by default, all."""
@@ -56,6 +67,9 @@ class Repository:
     def inventory(self, cluster: str) -> Inventory:
         path = self.config_file(cluster)
         check_cluster_name(cluster, str(path))
+        if not os.path.lexists(path) and os.access(path.parent, os.X_OK):
+            hint = f"restore it; to remove the cluster, delete all of inventory/{cluster}"
+            raise bad_input("cannot be read: there is no such file", hint, file=str(path))
         return load_inventory(cluster, read_text(path, limit=MAX_BYTES, verbatim=True), str(path), self.defaults())
 
     def defaults(self) -> Layer | None:
@@ -72,7 +86,7 @@ class Repository:
 
     def snapshot(self, cluster: str, source: str) -> Snapshot | None:
         path = self.snapshot_file(cluster, source)
-        return load_snapshot(read_bytes(path, str(path)), str(path)) if path.exists() else None
+        return load_snapshot(read_bytes(path, str(path)), str(path)) if os.path.lexists(path) else None
 
     def snapshots(self, cluster: str, sources: Iterable[str]) -> dict[str, Snapshot]:
         """Of those sources that have one."""
@@ -83,10 +97,3 @@ def check_cluster_name(name: str, file: str | None = None) -> None:
     if not _NAME.fullmatch(name):
         hint = "use at most 63 letters, digits, dashes, dots and underscores, and start with a letter or digit"
         raise bad_input(f"{name!r} cannot be the name of a cluster", hint, file=file)
-
-
-def _may_be_cluster(folder: Path) -> bool:
-    try:
-        return any(path.name in ("cluster.yaml", "cluster.yml", "snapshots") for path in folder.iterdir())
-    except PermissionError:  # it must fail the build, not drop out of the fleet
-        return True
