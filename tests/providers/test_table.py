@@ -53,3 +53,48 @@ def test_a_bad_header_is_refused(repo, header, message):
 def test_a_misspelt_column_is_reported(repo):
     repo.start(table="name,tier-0,domian\na,l,d\n").generate()
     assert repo.findings("ignored-column")[0]["hint"] == "did you mean 'domain'?"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "hostname,tier-0\na,l1\nb,l2\n",
+        "Node Name,tier-0\na,l1\nb,l2\n",
+        "name,hostname,tier-0\na,x,l1\nb,y,l2\n",
+        '"Notes\n(any)",name,"Tier\n0"\n,a,l1\n,b,l2\n',
+        "name,tier-0,propriétaire\na,l1,René\nb,l2,Zoé\n".encode("cp1252"),
+        "#,name,tier-0\n#1,a,l1\n#N/A,b,l2\n",
+        "name,tier-0,owner\na,l1,#REF!\nb,l2,\n",
+        "name,tier-0\na,l1\nTier 0,Hostname\nl2,b\n",
+        "\ufeffname,tier-0\na,l1\n\ufeffname,tier-0\nb,l2\n",
+        "name,tier-0\n# first, the old racks\na,l1\n#\nb,l2\n",
+    ],
+    ids=["hostname", "node-name", "both", "line-break", "cp1252", "hash", "unused", "reordered", "joined", "comments"],
+)
+def test_every_row_is_read_by_its_header(repo, content):
+    assert repo.start(table=content).generate().paths() == {"a": ["l1"], "b": ["l2"]}
+    assert {finding["code"] for finding in repo.findings()} <= {"ignored-column"}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b,#REF!", "tier-0 is #REF!, which is a spreadsheet's error value"),
+        ("b,#BEZUG!", "tier-0 is #BEZUG!"),
+        ("#N/A,l2", "name is #N/A"),
+        ("#1,l2", "'#1' cannot be the name"),
+        ("name,leaf", "this is another header"),
+        ("tier-1,name", "the column tier-0 is missing"),
+        ("b,café", "'caf\ufffd' has a byte that is not UTF-8"),
+    ],
+)
+def test_a_row_that_would_be_misread_is_refused(repo, row, message):
+    file = repo.file("t.csv", f"name,tier-0\na,l1\n{row}\n".encode("cp1252"))
+    assert f"t.csv:3: {message}" in repo.refused("init", "c", "--from", file)
+
+
+def test_failed_lookups_and_nodes_in_comments_are_named(repo):
+    repo.start(table="name,tier-0,domain\na,l1,#N/A\n#b,l1,\n# c,l1,d\n").generate()
+    assert repo.paths() == {"a": ["l1"]}
+    assert "#N/A is read as an empty cell, for a" in repo.messages("failed-lookup")
+    assert "left out 2 rows under a leading #: b" in repo.messages("ignored-row")

@@ -4,11 +4,13 @@ import json
 import re
 from typing import Any
 
+from topoform.formats.terminal import after_noise, without_leading_noise
 from topoform.formats.text import line_at
 from topoform.formats.yaml_reader import read_yaml
 from topoform.model.errors import InputError, bad_input
 
-_SPACE = re.compile(r"\s*")
+_JSON_LINE = re.compile(r'^(?:(?P<yaml>---)|\{\s*"|\[\s*\{\s*")', re.MULTILINE)
+_MESSAGES_WITHIN = 10_000  # characters
 
 
 class _RepeatedKeyError(Exception):
@@ -17,20 +19,29 @@ class _RepeatedKeyError(Exception):
 
 def read_documents(text: str, name: str) -> list[Any]:
     """Each document in `text`: one or several JSON values in a row, or a YAML stream."""
-    if text[_after_space(text, 0) :][:1] in ("{", "["):
+    if is_json(text):
         return read_json(text, name)
-    return [document.value for document in read_yaml(text, name)]
+    return [document.value for document in read_yaml(without_leading_noise(text), name)]
+
+
+def is_json(text: str) -> bool:
+    """Also under a prompt or a message."""
+    start = after_noise(text)
+    if not text[:start].strip() and text.startswith(("{", "["), start):
+        return True
+    found = _JSON_LINE.search(text, start, start + _MESSAGES_WITHIN)
+    return found is not None and not found["yaml"]
 
 
 def read_json(text: str, name: str) -> list[Any]:
     decoder = json.JSONDecoder(object_pairs_hook=_unique)
     values = []
-    offset = _after_space(text, 0)
+    offset = after_noise(text)
     try:
         while offset < len(text):
             value, end = decoder.raw_decode(text, offset)
             values.append(value)
-            offset = _after_space(text, end)
+            offset = after_noise(text, end)
     except json.JSONDecodeError as error:
         raise _syntax_error(error, name) from None
     except _RepeatedKeyError as error:
@@ -42,11 +53,6 @@ def read_json(text: str, name: str) -> list[Any]:
     except ValueError:
         raise bad_input("a number has too many digits", "check that it is the right file", file=name) from None
     return values
-
-
-def _after_space(text: str, offset: int) -> int:
-    match = _SPACE.match(text, offset)
-    return match.end() if match else offset
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -79,4 +85,7 @@ def _syntax_error(error: json.JSONDecodeError, name: str) -> InputError:
     if error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip():
         return bad_input("the JSON is cut short", "save the whole output again", file=name, line=error.lineno)
     hint = "save the tool's output unchanged, without its messages or your prompt"
+    if error.msg == "Expecting value" and error.colno == 1:
+        found = error.doc[error.pos : error.pos + 100].partition("\n")[0]
+        return bad_input(f"this line is not JSON: {found!r}", hint, file=name, line=error.lineno)
     return bad_input(f"not valid JSON: {error.msg}", hint, file=name, line=error.lineno)

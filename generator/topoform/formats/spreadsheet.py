@@ -1,8 +1,16 @@
-"""CSV that a spreadsheet opens without turning text into a formula, a date or another number."""
+"""CSV as a spreadsheet saves it, and CSV that it opens without turning text into a formula, a date or a number."""
 
+import csv
+import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from topoform.model.errors import bad_input
+from topoform.model.reply import Reply
+
+ERROR_VALUE = re.compile(r"#(?:N/[AD]|NV|[¡¿]?[A-ZÄÖÜ][A-ZÄÖÜ/0]+[!?])")  # in any language
+_HEADER_WITHIN = 50  # lines; a title or notes may stand above the header
+_HEADER_LINES = 20  # its titles may have line breaks
 _ALTERED = re.compile(
     r"[=+\-@'\t\r].*"  # a formula
     r"|[0-9]+(?:[/:.-][0-9]+)+|0[0-9]+|[0-9]+e[0-9]+|[0-9]{12,}"  # the port 1/2, the rack 007
@@ -10,6 +18,28 @@ _ALTERED = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at a semicolon or a tab too
+
+
+def header_candidates(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each way to read one of the first rows: the line where it ends, the delimiter, and the cells."""
+    lines = [f"{line}\n" for line in text[:50_000].split("\n")[: _HEADER_WITHIN + _HEADER_LINES]]
+    for index in range(min(len(lines), _HEADER_WITHIN)):
+        for delimiter in ",;\t|":
+            reader = csv.reader(lines[index : index + _HEADER_LINES], delimiter=delimiter, skipinitialspace=True)
+            if len(titles := next(reader, [])) > 1:
+                yield index + reader.line_num, delimiter, titles
+
+
+def read_rows(reply: Reply, header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows under the header, each with the line where it ends."""
+    body = "".join(reply.text.split("\n", header_line)[header_line:])
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for row in reader:
+            yield header_line + reader.line_num, row
+    except csv.Error as error:
+        line = header_line + reader.line_num
+        raise bad_input(f"not valid CSV: {error}", "check the quotes", file=reply.name, line=line) from None
 
 
 class Cells(dict[str, str]):

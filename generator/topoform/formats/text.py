@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import re
 import sys
 import unicodedata
 import zlib
@@ -13,12 +14,17 @@ from topoform.model.errors import InputError, bad_input
 
 MAX_BYTES = 1 << 30
 _CHUNK_BYTES = 1 << 18
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods are zip files; .xls
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
+_JOINED_MARK = re.compile(r"(?<![^\n}\]])\ufeff")  # the byte order mark of a file that was appended
 
 
-def read_text(path: Path | str, name: str | None = None, limit: int = MAX_BYTES, verbatim: bool = False) -> str:
+def read_text(
+    path: Path | str, name: str | None = None, limit: int = MAX_BYTES, verbatim: bool = False, lenient: bool = False
+) -> str:
     """The text of a file, or of standard input for `-`. `name` is what messages call it."""
     name = name or str(path)
-    return decode(read_bytes(path, name, limit), name, limit, verbatim)
+    return decode(read_bytes(path, name, limit), name, limit, verbatim, lenient)
 
 
 def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
@@ -36,13 +42,19 @@ def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
         raise bad_input(f"cannot be read: {error.strerror}", "check the path and its permissions", file=name) from None
 
 
-def decode(data: bytes, name: str, limit: int = MAX_BYTES, verbatim: bool = False) -> str:
-    """Undoes gzip, a byte order mark, UTF-16 and Windows line ends. Unless `verbatim`, it is `tidied` too."""
+def decode(data: bytes, name: str, limit: int = MAX_BYTES, verbatim: bool = False, lenient: bool = False) -> str:
+    """Undoes gzip, a byte order mark, UTF-16 and Windows line ends. Unless `verbatim`, it is `tidied` too.
+
+    If `lenient`, a byte that is not text becomes U+FFFD, and the caller passes what it keeps to `refuse_undecoded`.
+    """
     if data[:2] == b"\x1f\x8b":
         data = _unzip(data, name, limit)
+    if data.startswith(_WORKBOOKS):
+        hint = "save the sheet as CSV, or unpack the archive"
+        raise bad_input("this is a workbook, such as .xlsx, or a zip archive", hint, file=name)
     encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding, "replace" if lenient else "strict")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message = f"byte 0x{error.object[error.start]:02x} is not {encoding.removesuffix('-sig').upper()} text"
@@ -50,7 +62,11 @@ def decode(data: bytes, name: str, limit: int = MAX_BYTES, verbatim: bool = Fals
     if "\0" in text:
         raise bad_input("this is a binary file, not text", "give the tool's text output, or CSV", file=name)
     text = text if verbatim else tidied(text)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "<" in text and "<<<<<<< " in text and (conflict := _CONFLICT.search(text)):  # one character is quickest to find
+        hint = "keep one side, and delete the lines of <<<<<<<, ======= and >>>>>>>"
+        raise bad_input("the file has a merge conflict", hint, file=name, line=line_at(text, conflict.start()))
+    return _JOINED_MARK.sub("", text) if "\ufeff" in text else text
 
 
 def tidied(text: str) -> str:

@@ -2,7 +2,9 @@
 
 import re
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import events
+
+from topoform.formats.yaml_events import parse_events
 
 _NO_BREAK = "\u00a0"
 
@@ -13,7 +15,7 @@ def with_plain_layout(text: str) -> str:
         return text
     plain = text.replace(_NO_BREAK, " ")
     characters = list(plain)
-    for event in YAML(typ="safe", pure=True).parse(plain):
+    for event in parse_events(plain):
         if isinstance(event, events.ScalarEvent):
             start, end = event.start_mark.index, event.end_mark.index
             value = text[start:end]

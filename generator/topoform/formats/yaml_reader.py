@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from topoform.formats.yaml_events import parse_events
 from topoform.model.errors import InputError, Key, Problem
 
 MAX_DEPTH = 100
@@ -40,7 +41,7 @@ def read_yaml(text: str, name: str, as_kubectl: bool = False) -> list[Document]:
     `as_kubectl` always takes the C parser, of which the one in kubectl is a port.
     """
     try:
-        return _Reader(YAML(typ="safe", pure=len(text) < _LARGE and not as_kubectl).parse(text), name).documents()
+        return _Reader(parse_events(text, pure=len(text) < _LARGE and not as_kubectl), name).documents()
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line, column = (mark.line + 1, mark.column + 1) if mark else (None, None)

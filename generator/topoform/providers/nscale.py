@@ -6,6 +6,7 @@ from functools import partial
 from msgspec import Struct
 from pydantic import Field
 
+from topoform.formats.terminal import after_noise
 from topoform.clients.api import Api, Page, secret
 from topoform.clients.json_api import JsonClient, bearer, expect, json_client
 from topoform.model.errors import bad_input
@@ -47,7 +48,9 @@ class Instance(Struct):
 
 
 def detect(text: str) -> bool:
-    instances = has_key(text, "metadata") and (has_key(text, "organizationId") or text[:100].lstrip().startswith("["))
+    instances = has_key(text, "metadata") and (
+        has_key(text, "organizationId") or text.startswith("[", after_noise(text))
+    )
     return instances or has_key(text, "network_node_path")
 
 

@@ -5,7 +5,8 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from topoform.formats.documents import read_json
+from topoform.formats.documents import is_json, read_json
+from topoform.formats.terminal import without_leading_noise
 from topoform.formats.validation import dotted, shown
 from topoform.formats.yaml_reader import Document, read_yaml
 from topoform.model.errors import InputError, Key, Problem
@@ -107,9 +108,9 @@ class Manifest:
 def parse_manifests(text: str, file: str) -> list[Manifest]:
     """Passes over any document that is no Kubernetes object, such as a chart's values."""
     try:
-        documents = read_yaml(text, file, as_kubectl=True)  # JSON too, for its line numbers
+        documents = read_yaml(without_leading_noise(text), file, as_kubectl=True)  # JSON too, for its line numbers
     except InputError:
-        if not text.lstrip().startswith(("{", "[")):
+        if not is_json(text):
             raise
         documents = [Document(value) for value in read_json(text, file)]  # several in a row, which YAML cannot be
     return [found for document in documents for found in _objects(document.value, file, document, ())]

@@ -100,7 +100,7 @@ def load_snapshot(data: bytes, file: str) -> Snapshot:
         snapshot = None
     # What we wrote ourselves repeats no key. Anything else takes the slow path, which checks and explains.
     if snapshot is None or dump_snapshot(snapshot) != data:
-        snapshot = _load_carefully(decode(data, file), file)
+        snapshot = _load_carefully(data, file)
     check_identities(snapshot.nodes, file, data)
     return snapshot
 
@@ -119,10 +119,9 @@ def check_identities(nodes: Sequence[Node], file: str | None, data: bytes = b"")
     problems.check()
 
 
-def _load_carefully(text: str, file: str) -> Snapshot:
-    if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
-        raise bad_input("the file has a merge conflict", _HINT, file=file, line=line_at(text, conflict.start()))
+def _load_carefully(data: bytes, file: str) -> Snapshot:
     try:
+        text = decode(data, file)
         values = read_json(text, file)
     except InputError as error:
         raise bad_input(error.problems[0].message, _HINT, file=file, line=error.problems[0].line) from None

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec import structs
 
+from topoform.formats.undecoded import refuse_undecoded
+from topoform.providers.mistaken import refuse_mistaken
 from topoform.formats.text import read_text
 from topoform.formats.validation import suggest
 from topoform.inventory.load import Inventory
@@ -93,7 +95,8 @@ def read_replies(files: Sequence[str]) -> list[Reply]:
     for file in files:
         name = "standard input" if file == "-" else file
         with problems.caught():
-            replies.append(Reply(name, read_text(file, name)))
+            replies.append(Reply(name, read_text(file, name, lenient=True)))
+            refuse_mistaken(replies[-1])
     problems.check()
     return replies
 
@@ -152,6 +155,7 @@ def _take(
             if not all_may_stop(repository.snapshot(inventory.name, name), scope):
                 raise
             discovery = Discovery([])
+    refuse_undecoded((discovery.nodes, discovery.cabling, discovery.imported), replies)
     replies.clear()
     with inventory.located():
         return take_snapshot(discovery, source, scope, repository.snapshot(inventory.name, name), allow), discovery

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from topoform.formats.documents import is_json
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
@@ -50,7 +51,7 @@ class Record(Struct, rename="camel"):
 
 
 def detect(text: str) -> bool:
-    return text[:HEAD].lstrip()[:1] in ("{", "[") and _SIGN.search(text, 0, HEAD) is not None
+    return is_json(text) and _SIGN.search(text, 0, HEAD) is not None
 
 
 def parse(replies: Sequence[Reply], options: OciOptions, context: Context) -> Discovery:

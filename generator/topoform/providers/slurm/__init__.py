@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from pydantic import Field
 
 from topoform.clients.remote import Remote, targets
+from topoform.formats.terminal import after_noise
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.hostlist import fold
@@ -26,10 +27,14 @@ class SlurmOptions(Remote):
 
 def detect(text: str) -> bool:
     head = text[:HEAD]
-    if head.lstrip()[:1] == "{":
+    if _is_object(head):
         return has_key(head, "nodes") and has_key(head, "gres", "gres_used", "slurm", "Slurm")
     signs = (topology_yaml.SIGN, roster.NODE_LINE, roster.SLURM_CONF, roster.SINFO_HEADER)
     return topology_conf.is_topology_conf(head) or any(sign.search(head) for sign in signs)
+
+
+def _is_object(text: str) -> bool:
+    return text.startswith("{", after_noise(text))
 
 
 def parse(replies: Sequence[Reply], options: SlurmOptions, context: Context) -> Discovery:
@@ -65,7 +70,7 @@ class _Reading:
         self.findings: list[Finding] = []
 
     def add(self, reply: Reply) -> None:
-        if reply.text.lstrip()[:1] == "{":
+        if _is_object(reply.text):
             for document, file in roster.FORMAT.documents([reply]):
                 self.roster.read_json(document, file)
         elif topology_conf.is_topology_conf(reply.text):
