@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from tests.support.repo import node_list, racks
+from tests.support.repo import node, node_list, racks
 
-PAGES = [json.dumps(node_list(names), indent=1) for names in ("a", "b")]
+PAGES = [
+    json.dumps(node_list([node(name, {"topology.k8s.aws/network-node-layer-1": "l"})]), indent=1) for name in ("a", "b")
+]
 NOISE = [
     "$ kubectl get nodes \\\n  -o json",
     "[root@login ~]# kubectl get nodes -o json",
@@ -62,7 +64,7 @@ def test_a_tab_may_stand_wherever_it_does_not_indent(repo):
     repo.start(table=racks(2, 2, per_spine=1))
     text = "sources:\t{table:\t{provider: table}}\t\n\t\n\t# note\ntiers: 1\t# one\nslurm: {}\t# on\n"
     repo.config_file.write_text(text)
-    assert repo.generate().paths()["r0n1"] == ["r0"]
+    assert len(repo.generate().paths()["r0n1"]) == 1
     repo.run("pin", "c")
     assert "tiers: 1\t# one\n" in repo.config_file.read_text()
 

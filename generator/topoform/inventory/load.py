@@ -32,7 +32,7 @@ class Inventory:
     sources: Mapping[str, SourceConfig]
     defaults: Layer | None = None
 
-    def read(self, path: str, limit: int = MAX_BYTES) -> InventoryFile:
+    def read(self, path: str, limit: int = MAX_BYTES, lenient: bool = False) -> InventoryFile:
         """A file that cluster.yaml names. It must lie in inventory/, of which a build is a function."""
         folder = Path(self.file).parent
         real = Path(os.path.realpath(folder / path))
@@ -40,7 +40,7 @@ class Inventory:
             raise bad_input(f"{path} lies outside inventory/", "put the file itself beside cluster.yaml")
         if not os.path.isfile(real):  # noqa: PTH113 - unlike pathlib, it raises on no path
             raise bad_input(f"there is no file {folder / path}", "give a path from the folder of cluster.yaml")
-        return InventoryFile(str(folder / path), read_text(real, str(folder / path), limit))
+        return InventoryFile(str(folder / path), read_text(real, str(folder / path), limit, lenient=lenient))
 
     @contextmanager
     def located(self, *within: str) -> Iterator[None]:

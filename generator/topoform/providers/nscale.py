@@ -6,9 +6,9 @@ from functools import partial
 from msgspec import Struct
 from pydantic import Field
 
-from topoform.formats.terminal import after_noise
 from topoform.clients.api import Api, Page, secret
 from topoform.clients.json_api import JsonClient, bearer, expect, json_client
+from topoform.formats.terminal import after_noise
 from topoform.model.errors import bad_input
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply

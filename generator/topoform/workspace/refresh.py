@@ -6,9 +6,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from topoform.formats.undecoded import refuse_undecoded
-from topoform.providers.mistaken import refuse_mistaken
 from topoform.formats.text import read_text
+from topoform.formats.undecoded import refuse_undecoded
 from topoform.formats.validation import suggest
 from topoform.inventory.load import Inventory
 from topoform.model.errors import Problems, bad_input
@@ -16,6 +15,7 @@ from topoform.model.finding import Finding
 from topoform.model.selection import unmatched
 from topoform.outputs.accept import sort_out
 from topoform.providers.base import Context, Discovery, NothingListed, Reply
+from topoform.providers.mistaken import refuse_mistaken
 from topoform.providers.registry import detect_provider
 from topoform.snapshot.cable_record import record_cables
 from topoform.snapshot.file import Snapshot, dump_snapshot

@@ -152,3 +152,17 @@ def test_any_damage_gives_cables_or_our_own_error(form, edits):
     except InputError as error:
         well_formed = [problem.file and problem.line and problem.hint for problem in error.problems]
     assert all(well_formed)
+
+
+def test_a_sheet_with_another_separator_is_not_taken_for_notes():
+    with pytest.raises(InputError, match="f:5: this header has another separator"):
+        read_lists([Reply("f", OURS + OURS.replace(",", ";"))])
+
+
+def test_windows_1252_in_a_plan_matters_only_in_a_name(repo):
+    plan = OURS.replace("\n", ",René\n")
+    repo.start({"cabling": {"plan": ["plan.csv"]}, "nodes": {"include": ["gpu*"]}}, cables=plan.encode("cp1252"))
+    repo.file("inventory/c/plan.csv", plan.encode("cp1252"))
+    assert repo.generate().groups() == [["gpu1", "gpu2"]]
+    repo.file("inventory/c/plan.csv", plan.replace("spine", "épine").encode("cp1252"))
+    assert "plan.csv:4: '\ufffdpine1' has a byte that is not UTF-8" in repo.refused()

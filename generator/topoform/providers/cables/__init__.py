@@ -1,12 +1,13 @@
 """A list of cables in a file: our CSV, NDT, a point-to-point sheet, or topology.dot."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from topoform.formats.settings import as_list
 from topoform.formats.text import read_text
+from topoform.formats.undecoded import refuse_undecoded
 from topoform.model.cabling import CableList
 from topoform.model.errors import Problems
 from topoform.model.finding import Finding
@@ -29,10 +30,10 @@ def detect(text: str) -> bool:
 
 def fetch(options: Options, context: Context) -> list[Reply]:
     paths = [context.directory / file for file in options.file]
-    return [Reply(str(path), read_text(path)) for path in paths]
+    return [Reply(str(path), read_text(path, lenient=True)) for path in paths]
 
 
-def read_lists(replies: Iterable[Reply]) -> tuple[CableList, list[Finding]]:
+def read_lists(replies: Sequence[Reply]) -> tuple[CableList, list[Finding]]:
     """The files as one list, and what was left out of it."""
     listed = CableList()
     findings: list[Finding] = []
@@ -44,6 +45,7 @@ def read_lists(replies: Iterable[Reply]) -> tuple[CableList, list[Finding]]:
             else:
                 findings += read_sheet(reply, listed)
     problems.check()
+    refuse_undecoded(listed, replies)
     return listed, findings
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from topoform.formats.spreadsheet import ERROR_VALUE
 from topoform.providers.common.cable_list.hosts import ADAPTER
 from topoform.providers.infiniband.descriptions import board_of, switch_label
 
@@ -16,7 +17,6 @@ _DATE = re.compile(
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|(?:[0-9]{1,2}[/.]){2}[0-9]{4}",
     re.IGNORECASE,
 )
-_ERROR_VALUE = re.compile(r"#(?:N/A|(?:REF|VALUE|DIV/0|NULL|NUM|SPILL)!|NAME\?)")
 _POWER_PORT = re.compile(r"(?:psu|pwr|power|outlet|console)[ _-]?[0-9ab]*", re.IGNORECASE)
 _NOT_DATA = frozenset(("power", "pdu", "console", "serial"))
 NOTHING = frozenset(("", "-", "n/a", "na", "none"))
@@ -53,7 +53,7 @@ def read_end(device: str, port: str) -> ReadEnd:
 
 def damage(cell: str) -> tuple[str, str] | None:
     """What a spreadsheet has done to the cell, and a hint."""
-    if _ERROR_VALUE.fullmatch(cell):
+    if ERROR_VALUE.fullmatch(cell):
         return f"{cell} is a spreadsheet's error value", "mend the formula, and save the sheet again"
     if _DATE.fullmatch(cell):
         return f"{cell} is a date, which a spreadsheet makes of a port such as 1/2", "format the column as text"

@@ -4,12 +4,12 @@ A title is a side and a field, such as `StartDevice` or `Z-Port`. Where it names
 twice, the first is of the near end and the second of the far end.
 """
 
-import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-_WITHIN = 50  # lines; a title or notes may stand above the header
+from topoform.formats.spreadsheet import header_candidates
+
 _FIELDS = {
     "device": "device|devicename|nodename|node|name|hostname|",
     "port": "port|hcaport|portname|interface",
@@ -40,7 +40,8 @@ def is_sheet(text: str) -> bool:
 def find_header(text: str) -> Header | None:
     """The first whole header or, so that the error can name what it lacks, the first that is nearly whole."""
     nearly = None
-    for header in _candidates(text):
+    for line, delimiter, titles in header_candidates(text):
+        header = Header(line, delimiter, read_columns(titles))
         lacking = [field for field in REQUIRED if field not in header.columns]
         if not lacking:
             return header
@@ -67,13 +68,3 @@ def read_columns(titles: Sequence[str]) -> dict[str, int]:
         else:
             columns.setdefault(f"peer_{field}" if field in columns else field, position)
     return columns
-
-
-def _candidates(text: str) -> Iterator[Header]:
-    lines = text[:50_000].split("\n")[: _WITHIN + 3]
-    for index in range(min(len(lines), _WITHIN)):
-        for delimiter in ",;\t|":
-            if delimiter in lines[index]:
-                reader = csv.reader(lines[index : index + 4], delimiter=delimiter, skipinitialspace=True)
-                titles = next(reader, [])  # of several lines, if a title has a line break
-                yield Header(index + reader.line_num, delimiter, read_columns(titles))

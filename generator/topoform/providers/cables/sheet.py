@@ -1,11 +1,10 @@
 """Reads a cable list in CSV: ours, NDT, or a point-to-point sheet."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from topoform.formats.spreadsheet import read_rows
 from topoform.model.cabling import CableList, End, Link
 from topoform.model.codes import Code
 from topoform.model.errors import Problems, bad_input
@@ -29,13 +28,8 @@ def read_sheet(reply: Reply, listed: CableList) -> list[Finding]:
     if links := read_plain(body, header):
         listed.links += links
         return []
-    reader = csv.reader(io.StringIO(body), delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            sheet.add(row, header.line + reader.line_num)
-    except csv.Error as error:
-        line = header.line + reader.line_num
-        raise bad_input(f"not valid CSV: {error}", "check the quotes", file=reply.name, line=line) from None
+    for line, row in read_rows(reply, header.line, header.delimiter):
+        sheet.add(row, line)
     sheet.problems.check()
     if not sheet.listed.links:
         raise bad_input("the list has no cable", "add a row for each cable", file=reply.name, line=header.line)
@@ -73,6 +67,9 @@ class _Sheet:
         ends = [said.get(field, "") for field in REQUIRED]
         if any("port" in cell.lower() for cell in row) and (columns := read_columns(row)).keys() >= set(REQUIRED):
             self._columns = columns  # another sheet of the workbook follows
+        elif len(row) == 1 and find_header(row[0]):
+            message = "this header has another separator than the first"
+            self.problems.add(message, "give each sheet as a file of its own", file=self._file, line=line)
         elif sum(map(bool, ends)) < 2 or row[0].startswith(("# ", "//")):
             return  # a title or a note
         elif fault := next(filter(None, map(cells.damage, ends)), None):

@@ -65,7 +65,8 @@ class Table:
             return False
         row = self._row([first.lstrip("# "), *cells[1:]])
         name = row.get("name") or row.get("id", "")
-        if len(cells) >= self._width and len(row) > 1 and is_node_name(name):
+        is_prose = first.startswith("# ") and any(" " in cell for cell in cells[1:2])
+        if len(cells) >= self._width and len(row) > 1 and is_node_name(name) and not is_prose:
             self._commented.append(name)
         return True
 
