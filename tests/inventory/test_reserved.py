@@ -158,3 +158,22 @@ def test_no_slice_is_fenced_to_the_physical_host_of_a_promised_node(repo):
     serving = {"m": entry(prefill=small, decode=small, slices=3, placement={"level": "tier-0"})}
     repo.start({"serving": serving, "reserved": [{"in": "sb", "nodes": 8}]}, kubernetes=gke_nodes(2))
     assert "set `slices: 2`" in repo.refused()
+
+
+def test_a_promised_node_is_like_the_commonest_kind_and_has_no_passing_taint(repo):
+    broken = [{"key": "broken", "effect": "NoSchedule"}]
+    nodes = [eks_node("a", 1, instance_type="g6.large", gpus=1), eks_node("b", 1, taints=broken), eks_node("c", 1)]
+    repo.start({"reserved": [{"in": "nn-leaf1", "nodes": 6}], "serving": ONE_SLICE}, kubernetes=node_list(nodes))
+    assert repo.generate().messages("promised").endswith("3 promised and not seen")
+    assert "does not fit" in repo.configure(reserved=[{"in": "nn-leaf1", "nodes": 5}]).refused()
+
+
+def test_a_new_node_still_gets_slinkys_annotation_by_its_place(repo):
+    repo.start({"nodeLabels": POLICY, "slinky": {}}, kubernetes=node_list(eks_nodes("a", 2, 2)))
+    before = repo.generate().applied()
+    assert repo.generate(reserved=ROOM).applied() == before
+
+
+def test_a_leaf_and_its_domain_cannot_both_be_promised(repo):
+    repo.start(table=table(("n[1-2]", "s", "leaf", "rack", 8)))
+    assert "count twice" in repo.configure(reserved=[{"in": "leaf", "nodes": 4}, {"in": "rack", "nodes": 4}]).refused()
