@@ -10,6 +10,7 @@ PAGES = [
     json.dumps(node_list([node(name, {"topology.k8s.aws/network-node-layer-1": "l"})]), indent=1) for name in ("a", "b")
 ]
 NOISE = [
+    "```json",
     "$ kubectl get nodes \\\n  -o json",
     "[root@login ~]# kubectl get nodes -o json",
     "(venv) ada@login:~/fleet$ kubectl get nodes -o json",

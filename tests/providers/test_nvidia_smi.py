@@ -126,3 +126,9 @@ def test_init_says_why_no_host_has_a_domain(repo):
         "smi.txt", "".join(f"gpu1: {line}\n" for line in TABLE.replace("Completed", "In Progress").splitlines())
     )
     assert "not ready" in repo.refused("init", "c", "--from", file)
+
+
+def test_a_table_that_a_spreadsheet_has_saved_reads_the_same():
+    quoted = "".join('"' + line.replace(",", '","') + '"\n' for line in TABLE.splitlines())
+    for text in (quoted, TABLE.upper()):
+        assert detected(text, host="a").nodes == detected(TABLE, host="a").nodes

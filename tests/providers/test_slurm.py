@@ -239,3 +239,9 @@ def test_live_it_runs_scontrol(tmp_path, monkeypatch):
     install_program(tmp_path, monkeypatch, "scontrol", "echo no controller >&2; exit 1")
     with pytest.raises(ProviderError, match="no controller"):
         fetch("slurm")
+
+
+@pytest.mark.parametrize("line", ["NodeName=a, b CPUs=4", 'NodeName="a CPUs=4"', "NodeName= CPUs=4"])
+def test_a_node_line_that_would_lose_a_node_or_make_one_up_is_refused(line):
+    problem = refusal("slurm", f"ClusterName=hpc\n{line}\n")
+    assert (problem.line, problem.message[:18]) == (2, "expected KEY=VALUE")

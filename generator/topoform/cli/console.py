@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 
 import click
@@ -12,6 +13,7 @@ from topoform.model.finding import Finding
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")  # a name must not be able to steer the terminal
 _MAX_PROBLEMS = 100
+_MAX_MESSAGE = 5_000  # characters; it may quote a line of any length
 _SHOWN = {"warning": 10, "note": 2}  # findings of one kind
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
@@ -43,7 +45,8 @@ def tell(kind: str, text: str) -> None:
 
 def report(error: TopoformError) -> None:
     for problem in error.problems[:_MAX_PROBLEMS]:
-        tell("error", str(problem))
+        cut = f"{problem.message[:_MAX_MESSAGE]}..."
+        tell("error", str(replace(problem, message=cut) if len(problem.message) > _MAX_MESSAGE else problem))
     if len(error.problems) > _MAX_PROBLEMS:
         tell("error", f"and {len(error.problems) - _MAX_PROBLEMS:,} more")
 

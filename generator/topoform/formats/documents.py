@@ -85,7 +85,7 @@ def _syntax_error(error: json.JSONDecodeError, name: str) -> InputError:
     if error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip():
         return bad_input("the JSON is cut short", "save the whole output again", file=name, line=error.lineno)
     hint = "save the tool's output unchanged, without its messages or your prompt"
-    if error.msg == "Expecting value" and error.colno == 1:
+    if error.msg == "Expecting value" and error.colno == 1 and error.doc[error.pos] not in "]}":
         found = error.doc[error.pos : error.pos + 100].partition("\n")[0]
         return bad_input(f"this line is not JSON: {found!r}", hint, file=name, line=error.lineno)
     return bad_input(f"not valid JSON: {error.msg}", hint, file=name, line=error.lineno)

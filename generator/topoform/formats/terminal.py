@@ -8,11 +8,11 @@ _PROMPT = (
     r"|(?:PS (?:/|[A-Z]:)|[A-Z]:\\)[^>\n]*+>"
 )
 _KUBECTL = r"Warning: |[IW][0-9]{4} [0-9]{2}:[0-9]{2}:"
-_NOISE = re.compile(rf"(?:\s++|(?:#|{_KUBECTL}).*+|(?:{_PROMPT})(?:\\\n|.)*+)*+")
+_NOISE = re.compile(rf"(?:\s++|(?:#|```|{_KUBECTL}).*+|(?:{_PROMPT})(?:\\\n|.)*+)*+")
 
 
 def after_noise(text: str, offset: int = 0) -> int:
-    """Skips spaces, comments, prompts with their commands, and kubectl's warnings.
+    """Skips spaces, comments, Markdown's fences, prompts with their commands, and kubectl's warnings.
 
     Any other message stays, since it may say that a page or a zone is missing.
     """

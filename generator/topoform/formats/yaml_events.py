@@ -6,6 +6,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.scanner import Scanner, ScannerError
 
+TAB_INDENTS = "a tab indents this line, where YAML allows only spaces"
+
 
 class _TabScanner(Scanner):
     """The stock scanner skips only spaces between tokens."""
@@ -17,7 +19,7 @@ class _TabScanner(Scanner):
             while self.reader.peek() in " \t":
                 self.reader.forward()
             if self.allow_simple_key and not self.flow_level and self.reader.peek() not in "#\n\0":
-                raise ScannerError(None, None, "a tab indents this line, where YAML allows only spaces", mark)
+                raise ScannerError(None, None, TAB_INDENTS, mark)
             super().scan_to_next_token()
 
 

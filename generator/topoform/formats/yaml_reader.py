@@ -8,11 +8,12 @@ from typing import Any
 from ruamel.yaml import events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from topoform.formats.yaml_events import parse_events
+from topoform.formats.yaml_events import TAB_INDENTS, parse_events
 from topoform.model.errors import InputError, Key, Problem
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 100_000
+_CHARACTERS_A_VALUE = 100  # so that aliases of one long text count as many
 _LARGE = 200_000  # the C parser is far faster, but stricter about colons in hand-written flow style
 _WORDS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -46,6 +47,8 @@ def read_yaml(text: str, name: str, as_kubectl: bool = False) -> list[Document]:
         mark = error.problem_mark or error.context_mark
         line, column = (mark.line + 1, mark.column + 1) if mark else (None, None)
         cause = ", ".join(part for part in (error.context, error.problem) if part)
+        if mark and "cannot start any token" in cause and text[mark.index : mark.index + 1] == "\t":
+            cause = TAB_INDENTS  # the C parser does not name the character
         raise InputError(Problem(f"not valid YAML: {cause}", _SYNTAX_HINT, (), name, line, column)) from None
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:  # ruamel raises all four on odd input
         cause = str(error).partition("\n")[0]
@@ -98,6 +101,7 @@ class _Reader:
             value = self.sequence(key)
         else:
             value = _scalar(event)
+            self.values += len(event.value) // _CHARACTERS_A_VALUE
         if event.anchor:
             self.anchors[event.anchor] = (value, self.values - before, self.deepest - len(key))
         self.deepest = max(outer, self.deepest)

@@ -14,6 +14,7 @@ from topoform.model.errors import InputError, Problem, bad_input
 from topoform.review.manifests import Manifest, parse_manifests
 
 _NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+MAX_BYTES = 4 << 20  # of a kustomization
 _SECONDS = 600
 
 
@@ -28,7 +29,7 @@ def kustomization_in(folder: Path) -> Path | None:
 def local_bases(folder: Path) -> Iterator[Path]:
     """What the folder's kustomization builds on, whether or not it exists."""
     file = kustomization_in(folder)
-    for document in read_yaml(read_text(file), str(file), as_kubectl=True) if file else ():
+    for document in read_yaml(read_text(file, limit=MAX_BYTES), str(file), as_kubectl=True) if file else ():
         for field in ("resources", "bases", "components", "generators", "transformers"):
             entries = document.value.get(field) if isinstance(document.value, dict) else None
             for entry in entries if isinstance(entries, list) else ():

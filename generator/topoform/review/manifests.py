@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from topoform.formats.documents import is_json, read_json
 from topoform.formats.terminal import without_leading_noise
 from topoform.formats.validation import dotted, shown
-from topoform.formats.yaml_reader import Document, read_yaml
-from topoform.model.errors import InputError, Key, Problem
+from topoform.formats.yaml_reader import MAX_DEPTH, Document, read_yaml
+from topoform.model.errors import InputError, Key, Problem, bad_input
 
 Value = TypeVar("Value")
 _EXPECTED = {dict: "a mapping", list: "a list", int: "a whole number", str: "text"}
@@ -113,7 +113,15 @@ def parse_manifests(text: str, file: str) -> list[Manifest]:
         if not is_json(text):
             raise
         documents = [Document(value) for value in read_json(text, file)]  # several in a row, which YAML cannot be
+        if any(_is_deeper(document.value, MAX_DEPTH) for document in documents):
+            message = f"nested more than {MAX_DEPTH} levels deep"
+            raise bad_input(message, "check that it is the right file", file=file) from None
     return [found for document in documents for found in _objects(document.value, file, document, ())]
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return levels < 0 or any(_is_deeper(item, levels - 1) for item in inner)
 
 
 def _objects(value: Any, file: str, document: Document, within: Key) -> Iterator[Manifest]:

@@ -39,7 +39,7 @@ class Overlay:
 
     def text(self) -> str | None:
         file = kustomize.kustomization_in(self.folder)
-        return read_text(file) if file else None
+        return read_text(file, limit=kustomize.MAX_BYTES) if file else None
 
     def rendered(self, artifacts: Iterable[Artifact]) -> list[Manifest]:
         """What the overlay builds on."""

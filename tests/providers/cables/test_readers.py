@@ -166,3 +166,10 @@ def test_windows_1252_in_a_plan_matters_only_in_a_name(repo):
     assert repo.generate().groups() == [["gpu1", "gpu2"]]
     repo.file("inventory/c/plan.csv", plan.replace("spine", "épine").encode("cp1252"))
     assert "plan.csv:4: '\ufffdpine1' has a byte that is not UTF-8" in repo.refused()
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_the_rack_column_of_ndt_counts_wherever_it_stands(order):
+    rows = ["rack #,StartDevice,StartPort,StartDeviceLocation,EndDevice,EndPort,EndDeviceLocation", "r1,a,1,U3,b,2,r2"]
+    listed, _ = read_lists([Reply("f", "\n".join(",".join(order(row.split(","))) for row in rows))])
+    assert listed.racks == {"a": ("r1", ""), "b": ("r2", "")}

@@ -18,6 +18,8 @@ from topoform.outputs.plan import Plan
 from topoform.providers.cables import read_lists
 from topoform.providers.common.cable_list.tidy import tidy
 
+_MAX_PLAN_BYTES = 256 << 20
+
 
 @dataclass(frozen=True)
 class CablingPlan:
@@ -60,7 +62,7 @@ def _read_plan(paths: Sequence[str], plan: Plan) -> tuple[CableList, list[Findin
     problems = Problems()
     for index, path in enumerate(paths):
         try:
-            file = plan.cluster.read(path, MAX_BYTES, lenient=True)
+            file = plan.cluster.read(path, _MAX_PLAN_BYTES, lenient=True)
             replies.append(Reply(file.name, file.text))
         except InputError as error:
             problems.found += [replace(problem, key=("cabling", "plan", index)) for problem in error.problems]

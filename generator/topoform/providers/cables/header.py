@@ -62,8 +62,9 @@ def read_columns(titles: Sequence[str]) -> dict[str, int]:
                 columns.setdefault(f"peer_{match.lastgroup}" if match["far"] else match.lastgroup, position)
             else:
                 sideless.append((match.lastgroup, position))
+    is_third_rack = {"rack", "peer_rack"} <= columns.keys() and [field for field, _ in sideless].count("rack") == 1
     for field, position in sideless:
-        if field == "rack" and position < columns.get(field, 0):
+        if field == "rack" and (is_third_rack or position < columns.get(field, 0)):
             columns[field] = position  # NDT's `rack #`; its StartDeviceLocation may be only the height
         else:
             columns.setdefault(f"peer_{field}" if field in columns else field, position)

@@ -43,13 +43,18 @@ class Run:
     is_table: bool = False
 
 
+def _unquoted(line: str) -> str:
+    """nvidia-smi quotes no value, but a spreadsheet that saves its CSV may."""
+    return line.replace('"', "").strip()
+
+
 class Capture:
     """Reads one host's lines. A capture can hold several runs, among the output of other commands."""
 
     def __init__(self, lines: Sequence[Line], file: str) -> None:
         self.runs: list[Run] = []
         self._file = file
-        self._waiting = [(number, text.strip()) for number, text in reversed(lines) if text.strip()]
+        self._waiting = [(number, _unquoted(text)) for number, text in reversed(lines) if text.strip()]
         while self._waiting:
             self._read(*self._waiting.pop())
         self.runs = [run for run in self.runs if run.gpus or not run.is_table]  # a header alone is no answer

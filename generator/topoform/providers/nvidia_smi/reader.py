@@ -20,7 +20,7 @@ from topoform.providers.nvidia_smi.live import NvidiaSmiOptions
 _PREFIX = re.compile(r"(\w[\w.-]*):(?: |$)(.*)")
 _SHELL_FAILURE = re.compile(r"(?:pdsh@\S+|clush): (\w[\w.-]*): (.*)")
 _SIGN = re.compile(
-    rf"NVSMI LOG|fabric\.clusterUuid|^(?:\S+: )?(?:[ \t]*ClusterUUID +:|{BARE_ROW}[ \t]*$)", re.MULTILINE
+    rf"NVSMI LOG|(?i:fabric\.clusterUuid)|^(?:\S+: )?(?:[ \t]*ClusterUUID +:|{BARE_ROW}[ \t]*$)", re.MULTILINE
 )
 _SUFFIXES = re.compile(r"(?:\.(?:txt|csv|log|out|gz))+$")
 _NAME_HINT = "run nvidia-smi through pdsh, which puts `HOST: ` before each line, or set the option host"

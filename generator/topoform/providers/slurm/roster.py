@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from topoform.formats.topology_conf import read_lines
+from topoform.formats.topology_conf import Line, read_lines
 from topoform.model.codes import Code
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
@@ -79,6 +79,7 @@ class Roster:
             values = {key.lower(): value for key, value in line.pairs}
             if next(iter(values), "") != "nodename":
                 continue
+            _check_node_line(line, Place(reply.name, line.number))
             if values["nodename"].upper() == "DEFAULT":
                 defaults |= values
                 continue
@@ -111,6 +112,15 @@ class Roster:
                     found[name] = _node(Listed(name, address, row.get("GRES"), state=row.get("STATE")))
         for name, node in found.items():
             self.nodes.add(name, node, reply.name)
+
+
+def _check_node_line(line: Line, at: Place) -> None:
+    """Slurm refuses these too. Reading on would lose a node, or make one up."""
+    name, first_odd_word = line.pairs[0][1], line.malformed.partition(" ")[0]
+    if "=" in name or (first_odd_word and "=" not in first_odd_word):
+        message = f"expected KEY=VALUE, not {(line.malformed or name)[:40]!r}"
+        hint = "put no space inside a list, and quote each value by itself"
+        raise bad_input(message, hint, file=at.file, line=at.line)
 
 
 def is_scontrol(text: str) -> bool:

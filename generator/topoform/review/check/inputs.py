@@ -12,6 +12,7 @@ from topoform.review.manifests import Manifest, parse_manifests
 from topoform.review.overlay import Overlay
 from topoform.review.overlay_damage import erased
 
+_MAX_BYTES = 64 << 20
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -50,14 +51,17 @@ def _name(path: str) -> str:
 
 def _read(path: str) -> Iterator[Manifest]:
     if path != "-" and Path(path).is_dir():
-        yield from _folder(Path(path))
+        yield from _folder(Path(path), set())
     elif path != "-" and kustomize.kustomization_in(Path(path).parent) == Path(path):
         yield from kustomize.build(Path(path).parent)
     else:
-        yield from parse_manifests(read_text(path, _name(path)), _name(path))
+        yield from parse_manifests(read_text(path, _name(path), _MAX_BYTES), _name(path))
 
 
-def _folder(folder: Path) -> Iterator[Manifest]:
+def _folder(folder: Path, seen: set[Path]) -> Iterator[Manifest]:
+    if folder.resolve() in seen:  # links may lead in a circle
+        return
+    seen.add(folder.resolve())
     if kustomize.kustomization_in(folder):
         yield from kustomize.build(folder)
         return
@@ -67,6 +71,6 @@ def _folder(folder: Path) -> Iterator[Manifest]:
         if path.name.startswith("."):
             continue
         if path.is_dir() and not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
-            yield from _folder(path)
+            yield from _folder(path, seen)
         elif path.suffix.lower() in _SUFFIXES:
-            yield from parse_manifests(read_text(path), str(path))
+            yield from parse_manifests(read_text(path, limit=_MAX_BYTES), str(path))
