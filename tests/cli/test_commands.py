@@ -127,7 +127,7 @@ def test_pin_keeps_comments_spellings_and_anchors_apart(repo):
     assert "pinned slurm.blockSizes: [8]" in repo.run("pin", "c").stdout
     text = repo.config_file.read_text()
     assert all(part in text for part in ("# top\n", "version: 25.11  # ours", "\n\n# labels\nnodeLabels:"))
-    assert {name: one["placement"]["domains"] for name, one in yaml.safe_load(text)["serving"].items()} == {
+    assert {name: pinned["placement"]["domains"] for name, pinned in yaml.safe_load(text)["serving"].items()} == {
         "a": ["nvl0"],
         "b": ["nvl1"],
     }

@@ -23,7 +23,7 @@ def set_up(kube, repo, sizes, gpus=8, **sections):
 def schedule(kube, repo, random, seconds=60):
     """The nodes of each slice, once its pods and their surge have been created in a shuffled order."""
     kube.clear_pods()
-    pods = [pod for one in repo.sets() for pod in pods_of(one, surge=True)]
+    pods = [pod for manifest in repo.sets() for pod in pods_of(manifest, surge=True)]
     random.shuffle(pods)
     for pod in pods:
         kube.call("POST", "/api/v1/namespaces/serving/pods", pod)

@@ -110,7 +110,9 @@ def test_a_job_of_two_racks_stays_under_one_spine(repo):
     rows = [(f"{rack}[1-4]", f"s{index % 2}", f"l{rack}", rack) for index, rack in enumerate("abcdef")]
     with slurm_on(repo.start({"slurm": block(blockSizes=[4, 8])}, table=table(*rows)).generate()) as slurm:
         assert slurm.place("-N4") in map(set, repo.groups())
-        assert [bool(slurm.place("-w", f"{one}[1-4],{other}[1-4]")) for one, other in ("ac", "bd", "ab", "eb")] == [
+        assert [
+            bool(slurm.place("-w", f"{first}[1-4],{second}[1-4]")) for first, second in ("ac", "bd", "ab", "eb")
+        ] == [
             True,
             True,
             False,

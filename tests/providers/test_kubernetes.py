@@ -39,7 +39,7 @@ def test_each_platforms_labels_give_the_path_root_first(repo, levels):
 def test_cliques_are_keyed_on_the_pair_and_a_zero_uuid_is_none(repo):
     cliques = ["u1.32766", "u2.32766", "u1.7", f"{ZERO}.0", f"{ZERO}.0"]
     repo.start(dra=node_list([node(f"n{n}", {"nvidia.com/gpu.clique": clique}) for n, clique in enumerate(cliques)]))
-    assert [one["domain"] for one in repo.generate().topology()["nodes"]] == [*cliques[:3], None, None]
+    assert [found["domain"] for found in repo.generate().topology()["nodes"]] == [*cliques[:3], None, None]
 
 
 def test_dra_without_the_label_says_so(repo):
@@ -60,7 +60,7 @@ def test_a_gke_subblock_is_a_domain_only_on_a4x(repo):
         )
         for kind in ("a4", "a4x")
     ]
-    assert [one["domain"] for one in repo.start(kubernetes=node_list(nodes)).generate().topology()["nodes"]] == [
+    assert [found["domain"] for found in repo.start(kubernetes=node_list(nodes)).generate().topology()["nodes"]] == [
         None,
         "sb-a4x",
     ]
@@ -125,4 +125,4 @@ def test_a_bad_list_is_refused(repo, content, message):
 def test_a_domain_label_that_is_half_rolled_out_does_not_displace_the_platforms(repo):
     key = "oci.oraclecloud.com/host.gpu_memory_fabric_id"
     nodes = [node("a", {key: "f1", "nvidia.com/gpu.clique": "u.1"}), node("b", {key: "f1"})]
-    assert [one["domain"] for one in snapshot(repo.start(kubernetes=node_list(nodes)))["nodes"]] == ["f1", "f1"]
+    assert [found["domain"] for found in snapshot(repo.start(kubernetes=node_list(nodes)))["nodes"]] == ["f1", "f1"]

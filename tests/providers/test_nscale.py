@@ -15,7 +15,7 @@ NAMES = [{"metadata": {"id": "a", "name": "gpu1"}}, {"metadata": {"id": "b", "na
 def test_the_topology_gives_paths_and_the_instance_list_names():
     assert read("nscale", TOPOLOGY, {"results": []}).nodes == [Node("", "a", ("r", "s", "l"), "b")]
     assert read("nscale", NAMES, TOPOLOGY).nodes == [Node("gpu1", "a", ("r", "s", "l"), "b"), Node("login", "b")]
-    assert {detect_provider(Reply("file", json.dumps(one))) for one in (NAMES, TOPOLOGY)} == {"nscale"}
+    assert {detect_provider(Reply("file", json.dumps(reply))) for reply in (NAMES, TOPOLOGY)} == {"nscale"}
 
 
 def test_duplicates_and_names_alone_are_refused():

@@ -83,7 +83,7 @@ def test_a_rack_that_brings_or_takes_away_a_clash_renames_no_other(repo):
 
 def test_ocids_that_stand_in_for_names_stay_distinct(repo):
     ids = [f"ocid1.instance.oc1.iad.anuwcl{letter}" for letter in "abc"]
-    rows = table(*((one, "l") for one in ids), header="id,tier-0")
+    rows = table(*((instance, "l") for instance in ids), header="id,tier-0")
     assert list(repo.start({"nodes": {"exclude": ids[2]}}, table=rows).generate().paths()) == ids[:2]
 
 
@@ -133,7 +133,7 @@ def test_the_first_source_wins_and_a_disagreement_is_a_finding(repo):
         node(f"r0n{n}", {"topology.k8s.aws/network-node-layer-1": "x" if n < 3 else "y"}, gpus=4) for n in (1, 2, 3)
     ]
     repo.start(table=racks(3), kubernetes=node_list(listed)).generate()
-    assert {(tuple(one["path"]), one["gpus"]) for one in repo.topology()["nodes"]} == {(("s0", "r0"), 8)}
+    assert {(tuple(found["path"]), found["gpus"]) for found in repo.topology()["nodes"]} == {(("s0", "r0"), 8)}
     assert "the leaf of 1 node: r0n3" in repo.messages("disagreement")
     assert "the GPU count of 3 nodes" in repo.messages("disagreement")
 
@@ -153,7 +153,7 @@ def test_a_default_gpu_count_is_not_given_to_a_listed_cpu_node(repo):
     repo.start(
         {"nodes": {"gpus": 4}}, table=table(("a,b,c", "s", "l")), kubernetes=node_list([node("a"), node("b", gpus=0)])
     )
-    assert [one.get("gpus") for one in repo.generate().topology()["nodes"]] == [8, None, 4]
+    assert [found.get("gpus") for found in repo.generate().topology()["nodes"]] == [8, None, 4]
 
 
 def test_a_node_that_only_a_later_source_places_joins_its_neighbours(repo):
@@ -163,7 +163,7 @@ def test_a_node_that_only_a_later_source_places_joins_its_neighbours(repo):
 
     nodes = [listed("a", "L1", "u.1"), listed("b", "L1", "u.1"), listed("c", "L1", "u.1"), listed("d", "L2", "u.2")]
     repo.start(table=table(("a", "s", "l1", "rack1"), ("b", "s", "l1")), kubernetes=node_list(nodes)).generate()
-    places = [(one["path"], one["domain"]) for one in repo.topology()["nodes"]]
+    places = [(found["path"], found["domain"]) for found in repo.topology()["nodes"]]
     assert places == [*[(["s", "l1"], "rack1")] * 3, (["s", "L2"], "u.2")]
     assert repo.findings("placed-by-neighbours")[0]["nodes"] == ["b", "c", "d"]
 

@@ -92,7 +92,7 @@ def test_each_engine_returns_its_result(server):
         {"id": "i-n1", "network_layers": ["a", "top"], "labels": {"accelerator.topograph.run/domain": "d"}}
     ]
     assert yaml.safe_load(ask("k8s", fabricLabels=["x.io/leaf"]))["metadata"]["labels"]["x.io/leaf"] == "a"
-    assert [one["kind"] for one in yaml.safe_load_all(ask("nfd"))] == ["NodeFeature", *["NodeFeatureGroup"] * 3]
+    assert [item["kind"] for item in yaml.safe_load_all(ask("nfd"))] == ["NodeFeature", *["NodeFeatureGroup"] * 3]
     config_map, node = yaml.safe_load_all(
         ask("slinky", **SLINKY, useDynamicNodes=True, configUpdateMode="skeleton-only")
     )
@@ -291,7 +291,7 @@ def test_an_older_request_overwrites_no_newer_one_and_no_other_file(tmp_path):
         return read_job(json.dumps(body).encode(), site)
 
     older, newer = writing("topology.conf", "old"), writing("topology.conf", "new")
-    assert [run_job(one, site).status for one in (newer, older)] == [200, 200]
+    assert [run_job(item, site).status for item in (newer, older)] == [200, 200]
     assert "Nodes=new" in (tmp_path / "topology.conf").read_text()
     (tmp_path / "slurm.conf").write_text("ClusterName=c\n")
     assert (run_job(writing("slurm.conf", "a"), site).status, (tmp_path / "slurm.conf").read_text()) == (

@@ -153,7 +153,7 @@ def test_another_clusters_node_list_and_forgotten_names_need_force(repo):
 def test_gke_nodes_that_are_replaced_on_other_hosts_are_no_change(repo):
     def listed(names):
         levels = [{"block": "b", "subblock": "s", "host": f"host-{name}"} for name in names]
-        labels = [{f"cloud.google.com/gce-topology-{key}": value for key, value in one.items()} for one in levels]
+        labels = [{f"cloud.google.com/gce-topology-{key}": value for key, value in level.items()} for level in levels]
         return node_list(list(map(node, names, labels)))
 
     repo.start(kubernetes=listed("abcd")).snapshot(kubernetes=listed("axyz"))

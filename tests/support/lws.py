@@ -6,8 +6,8 @@ DS = "disaggregatedset.x-k8s.io/"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
-def pods_of(one, surge=False):
-    name, spec = one["metadata"]["name"], one["spec"]
+def pods_of(manifest, surge=False):
+    name, spec = manifest["metadata"]["name"], manifest["spec"]
     for index in map(str, range(spec["slices"])):
         for role in spec["roles"]:
             group = role["spec"]["leaderWorkerTemplate"]

@@ -105,7 +105,9 @@ class Repo:
         return (self.out / path).read_text()
 
     def documents(self, pattern):
-        return [one for path in sorted(self.out.glob(pattern)) for one in yaml.safe_load_all(path.read_text())]
+        return [
+            manifest for path in sorted(self.out.glob(pattern)) for manifest in yaml.safe_load_all(path.read_text())
+        ]
 
     def topology(self):
         return json.loads(self.text("topology.json"))
@@ -131,7 +133,9 @@ class Repo:
         return "\n".join(finding["message"] for finding in self.findings(code))
 
     def node_metadata(self):
-        return {one["metadata"]["name"]: one["metadata"] for one in self.documents("nodes/**/nodes.yaml")}
+        return {
+            manifest["metadata"]["name"]: manifest["metadata"] for manifest in self.documents("nodes/**/nodes.yaml")
+        }
 
     def conf(self):
         """The entries of topology.conf, in order, with their hostlists expanded."""
@@ -193,11 +197,11 @@ def entry(**changes):
     return {"engine": "vllm", "model": "example/model", "namespace": "serving", "slices": 2, **roles, **changes}
 
 
-def templates(one):
+def templates(manifest):
     """Each pod template of a DisaggregatedSet, by role and by leader or worker."""
     return {
         (role["name"], key.removesuffix("Template")): template
-        for role in one["spec"]["roles"]
+        for role in manifest["spec"]["roles"]
         for key, template in role["spec"]["leaderWorkerTemplate"].items()
         if key.endswith("Template")
     }

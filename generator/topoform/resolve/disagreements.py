@@ -54,12 +54,14 @@ def _leaf(node: Node, other: Node) -> str:
 
 def _regrouped(both: Sequence[_Pair], group: Callable[[Node, Node], str]) -> list[_Pair]:
     """Sources may spell a group differently, so a node disagrees only if it parts from most of its group."""
-    known = [(one, other, (a, b)) for a, b in both if (one := group(a, b)) and (other := group(b, a))]
+    known = [(mine, theirs, (a, b)) for a, b in both if (mine := group(a, b)) and (theirs := group(b, a))]
     forward: dict[str, list[str]] = defaultdict(list)
     backward: dict[str, list[str]] = defaultdict(list)
-    for one, other, _ in known:
-        forward[one].append(other)
-        backward[other].append(one)
-    usual = {one: one if one in others else commonest(others) for one, others in forward.items()}
-    usual_back = {other: commonest(ones) for other, ones in backward.items()}
-    return [pair for one, other, pair in known if one != other and (usual[one] != other or usual_back[other] != one)]
+    for mine, theirs, _ in known:
+        forward[mine].append(theirs)
+        backward[theirs].append(mine)
+    usual = {mine: mine if mine in names else commonest(names) for mine, names in forward.items()}
+    usual_back = {theirs: commonest(names) for theirs, names in backward.items()}
+    return [
+        pair for mine, theirs, pair in known if mine != theirs and (usual[mine] != theirs or usual_back[theirs] != mine)
+    ]

@@ -75,5 +75,5 @@ def _respell_domains(machines: Sequence[Views], source: str) -> Iterator[Views]:
 def _one_to_one(pairs: Iterable[tuple[_Name, _Name]]) -> dict[_Name, _Name]:
     """The names that mean the same nodes in both sources. A wider group, or one that a node has moved to, does not."""
     distinct = set(pairs)
-    left, right = Counter(one for one, _ in distinct), Counter(other for _, other in distinct)
-    return {one: other for one, other in distinct if left[one] == right[other] == 1}
+    left, right = Counter(mine for mine, _ in distinct), Counter(theirs for _, theirs in distinct)
+    return {mine: theirs for mine, theirs in distinct if left[mine] == right[theirs] == 1}

@@ -14,11 +14,13 @@ URL = "https://git.example.com/fleet.git"
 def synced(repo, tool, sizes=(2,), **more):
     sections = {"nodeLabels": {}, "kueue": {}, "slinky": {}, "gitops": {"tool": tool, "repo": URL, **more}}
     objects = repo.start(sections, table=racks(*sizes)).generate().documents(f"gitops/{tool}.yaml")
-    return {(one["kind"], one["metadata"]["name"].removeprefix("topoform-c-")): one for one in objects}
+    return {
+        (manifest["kind"], manifest["metadata"]["name"].removeprefix("topoform-c-")): manifest for manifest in objects
+    }
 
 
 def test_argo_cd_syncs_in_waves_and_never_prunes_nodes(repo):
-    apps = {name: one for (_, name), one in synced(repo, "argocd", destination="prod", path="infra/").items()}
+    apps = {name: manifest for (_, name), manifest in synced(repo, "argocd", destination="prod", path="infra/").items()}
     assert sorted(apps, key=lambda name: apps[name]["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"]) == [
         "nodes",
         "kueue",
@@ -59,7 +61,11 @@ def test_flux_orders_its_steps_and_carries_the_values(repo):
 def test_nfd_rules_are_a_step_of_their_own_that_prunes(repo):
     synced(repo, "flux")
     steps = repo.generate(nodeLabels={"delivery": "nfd"}).documents("gitops/flux.yaml")
-    assert [(one["metadata"]["name"], one["spec"]["prune"]) for one in steps if one["kind"] == "Kustomization"] == [
+    assert [
+        (manifest["metadata"]["name"], manifest["spec"]["prune"])
+        for manifest in steps
+        if manifest["kind"] == "Kustomization"
+    ] == [
         ("topoform-c-nfd", True),
         ("topoform-c-overlay", True),
     ]
@@ -67,7 +73,9 @@ def test_nfd_rules_are_a_step_of_their_own_that_prunes(repo):
 
 def test_each_sync_unit_is_a_step(repo):
     paths = {
-        one["spec"]["path"] for (_, name), one in synced(repo, "flux", (1100,)).items() if name.startswith("nodes")
+        manifest["spec"]["path"]
+        for (_, name), manifest in synced(repo, "flux", (1100,)).items()
+        if name.startswith("nodes")
     }
     assert paths == {f"./{folder.relative_to(repo.root)}" for folder in (repo.out / "nodes").iterdir()}
 
@@ -78,7 +86,7 @@ def test_one_object_bootstraps_the_fleet_and_follows_its_members(repo):
     assert "same destination" in repo.run("generate").stderr
     (bootstrap,) = repo.documents("../_fleet/bootstrap-argocd.yaml")
     members = repo.documents(f"../../{bootstrap['spec']['source']['path']}/clusters.yaml")
-    assert [one["spec"]["source"]["path"] for one in members] == ["output/c/gitops", "output/d/gitops"]
+    assert [manifest["spec"]["source"]["path"] for manifest in members] == ["output/c/gitops", "output/d/gitops"]
     shutil.rmtree(repo.root / "inventory/d")
     repo.generate(gitops=None)
     assert repo.documents("../_fleet/*/*.yaml")[0]["resources"] == []

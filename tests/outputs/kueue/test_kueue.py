@@ -91,7 +91,7 @@ def test_plain_objects_have_one_flavor_for_each_gpu_type(repo):
         {"kueue": {"delivery": "objects", "namespaces": ["ml"]}, "nodeLabels": {}}, table=racks(3), kubernetes=nodes
     )
     objects = repo.generate().documents("kueue/objects.yaml")
-    assert [(one["kind"], one["metadata"]["name"]) for one in objects] == [
+    assert [(manifest["kind"], manifest["metadata"]["name"]) for manifest in objects] == [
         ("Topology", "gpu"),
         ("ResourceFlavor", "gpu-b200"),
         ("ResourceFlavor", "gpu-h100"),

@@ -7,7 +7,7 @@ MANAGED = {"topoform/managed": "true"}
 
 def units(repo):
     return {
-        path.parent.name: {one["metadata"]["name"] for one in repo.documents(str(path.relative_to(repo.out)))}
+        path.parent.name: {patch["metadata"]["name"] for patch in repo.documents(str(path.relative_to(repo.out)))}
         for path in repo.out.glob("nodes/*/nodes.yaml")
     }
 

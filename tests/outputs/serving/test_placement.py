@@ -26,10 +26,13 @@ def fenced(repo, name):
 
 
 def test_native_slices_are_fenced_to_the_domains_that_hold_one(repo):
-    (one,) = serve(repo, (4, 4, 3, 2), m=entry()).generate().sets()
-    assert (one["spec"]["slices"], one["spec"]["placementPolicy"]) == (2, {"type": "ExclusiveSlice", "topology": LEAF})
+    (manifest,) = serve(repo, (4, 4, 3, 2), m=entry()).generate().sets()
+    assert (manifest["spec"]["slices"], manifest["spec"]["placementPolicy"]) == (
+        2,
+        {"type": "ExclusiveSlice", "topology": LEAF},
+    )
     assert all(
-        template["spec"]["nodeSelector"] == {"topoform/serving.m": "true"} for template in templates(one).values()
+        template["spec"]["nodeSelector"] == {"topoform/serving.m": "true"} for template in templates(manifest).values()
     )
     assert fenced(repo, "m") == ["r0", "r1"]
 
@@ -130,7 +133,8 @@ def test_no_fence_warns_of_the_small_domains(repo):
 def test_kueue_mode_has_one_pinned_set_a_slice(repo):
     sets = serve(repo, (4, 3, 4), m=entry(placement={"mode": "kueue"})).generate().sets()
     assert [
-        (one["metadata"]["name"], one["spec"]["slices"], fenced(repo, one["metadata"]["name"])) for one in sets
+        (manifest["metadata"]["name"], manifest["spec"]["slices"], fenced(repo, manifest["metadata"]["name"]))
+        for manifest in sets
     ] == [("m-0", 1, ["r0"]), ("m-1", 1, ["r2"])]
     assert "placementPolicy" not in sets[0]["spec"]
     assert all(role["metadata"]["labels"] == {"kueue.x-k8s.io/queue-name": "gpu"} for role in sets[0]["spec"]["roles"])
@@ -141,8 +145,8 @@ def test_kueue_mode_has_one_pinned_set_a_slice(repo):
 
 def test_colocate_group_is_one_unpinned_set_whose_groups_must_fit(repo):
     loose = entry(placement={"mode": "kueue", "colocate": "group", "level": "tier-0"})
-    (one,) = serve(repo, (4, 4, 3), m=loose).generate().sets()
-    assert (one["spec"]["slices"], fenced(repo, "m")) == (2, [])
+    (manifest,) = serve(repo, (4, 4, 3), m=loose).generate().sets()
+    assert (manifest["spec"]["slices"], fenced(repo, "m")) == (2, [])
     assert "not sure to find room" in repo.snapshot("--force", table=racks(*[1] * 12)).refused()
 
 
@@ -220,7 +224,9 @@ def test_a_group_must_fit_in_one_flavor_and_in_its_quota(repo):
         "serving": {"m": entry(slices=1, placement={"mode": "kueue"})},
     }
     repo.start(sections, table=racks(7), kubernetes=nodes).generate()
-    assert [name for name, one in repo.node_metadata().items() if "topoform/serving.m-0" in one["labels"]] == [
+    assert [
+        name for name, metadata in repo.node_metadata().items() if "topoform/serving.m-0" in metadata["labels"]
+    ] == [
         "r0n1",
         "r0n2",
         "r0n3",

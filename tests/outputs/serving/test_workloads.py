@@ -17,11 +17,11 @@ def render(repo, offered=None, nvlink=False, **changes):
 
 def test_vllm_hands_its_cache_from_prefill_to_a_two_node_decode(repo):
     prefill, leader, worker = containers(render(repo)).values()
-    assert [json.loads(flag(one, "--kv-transfer-config"))["kv_role"] for one in (prefill, leader)] == [
+    assert [json.loads(flag(container, "--kv-transfer-config"))["kv_role"] for container in (prefill, leader)] == [
         "kv_producer",
         "kv_consumer",
     ]
-    assert [flag(one, "--tensor-parallel-size") for one in (prefill, leader)] == ["8", "16"]
+    assert [flag(container, "--tensor-parallel-size") for container in (prefill, leader)] == ["8", "16"]
     assert (flag(leader, "--node-rank"), "--nnodes" in prefill["args"]) == ("$(LWS_WORKER_INDEX)", False)
     assert worker["args"] == [*leader["args"], "--headless"]
     assert ("readinessProbe" in leader, any(key.endswith("Probe") for key in worker)) == (True, False)
@@ -73,7 +73,7 @@ def test_the_engines_own_image_tells_its_version(repo):
 def test_gke_networks_become_interfaces(repo):
     render(repo, {f"networking.gke.io.networks/{name}": "1" for name in ("gvnic-1", "rdma-0", "rdma-0.IP", "rdma-1")})
     notes = templates(repo.generate().sets()[0])["prefill", "worker"]["metadata"]["annotations"]
-    assert [tuple(one.values()) for one in json.loads(notes["networking.gke.io/interfaces"])] == [
+    assert [tuple(interface.values()) for interface in json.loads(notes["networking.gke.io/interfaces"])] == [
         ("eth0", "default"),
         ("eth2", "rdma-0"),
         ("eth3", "rdma-1"),
@@ -112,7 +112,8 @@ def test_a_roles_settings_add_to_the_entrys(repo):
         ["--max-model-len", "4096", "--enforce-eager"],
     )
     assert [
-        (env(one)["A"], env(one)["B"], one["resources"]["requests"]["cpu"], one["image"]) for one in (prefill, decode)
+        (env(container)["A"], env(container)["B"], container["resources"]["requests"]["cpu"], container["image"])
+        for container in (prefill, decode)
     ] == [("1", "true", "4", "x/y:1"), ("2", "true", "8", "x/y:1")]
     assert [mount["mountPath"] for mount in decode["volumeMounts"]] == ["/w", "/dev/shm"]
 

@@ -12,7 +12,7 @@ def values(repo):
 
 
 def topologies(repo):
-    return {one["topology"]: one for one in yaml.safe_load(values(repo)["configFiles"]["topology.yaml"])}
+    return {topology["topology"]: topology for topology in yaml.safe_load(values(repo)["configFiles"]["topology.yaml"])}
 
 
 def specs(repo):
@@ -126,8 +126,8 @@ def test_a_config_map_past_the_limit_names_the_way_out(repo):
 
 
 def names(repo):
-    (one,) = [one for name, one in topologies(repo.generate()).items() if name == "default"]
-    items = one.get("block", {}).get("blocks") or one["tree"]["switches"]
+    (topology,) = [topology for name, topology in topologies(repo.generate()).items() if name == "default"]
+    items = topology.get("block", {}).get("blocks") or topology["tree"]["switches"]
     return [name for item in items if not (name := item.get("block") or item["switch"]).startswith("unplaced-")]
 
 
