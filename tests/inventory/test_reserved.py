@@ -177,3 +177,57 @@ def test_a_new_node_still_gets_slinkys_annotation_by_its_place(repo):
 def test_a_leaf_and_its_domain_cannot_both_be_promised(repo):
     repo.start(table=table(("n[1-2]", "s", "leaf", "rack", 8)))
     assert "count twice" in repo.configure(reserved=[{"in": "leaf", "nodes": 4}, {"in": "rack", "nodes": 4}]).refused()
+
+
+def dra_node(name, leaf):
+    return eks_node(name, leaf, {"nvidia.com/gpu.count": "8"}, gpus=0)
+
+
+@pytest.mark.parametrize(
+    ("gpus", "fits"), [({}, True), ({"gpus": 8}, True), ({"gpus": 16}, True), ({"gpus": 4}, False)]
+)
+def test_a_promised_node_gives_its_gpus_through_dra_as_its_neighbours_do(repo, gpus, fits):
+    helpers = [eks_node(f"cpu-{number}", 1, instance_type="m5.large", gpus=0) for number in range(2)]
+    serving = {"m": entry(slices=1, gpusFrom="dra")}
+    sections = {"nodeLabels": POLICY, "serving": serving, "reserved": [{"in": "nn-leaf1", "nodes": 4, **gpus}]}
+    repo.start(sections, kubernetes=node_list([dra_node("a", 1), *helpers]))
+    if fits:
+        assert "3 promised" in repo.generate().messages("promised")
+        assert "fits: DisaggregatedSet" in repo.run("check").stdout
+    else:
+        assert "does not fit" in repo.refused()
+
+
+def test_the_loss_of_dra_nodes_outside_it_is_refused(repo):
+    staying = eks_nodes("a", 4)
+    sections = {"nodeLabels": POLICY, "serving": ONE_SLICE}
+    repo.start(sections, kubernetes=node_list([*staying, *(dra_node(f"d{number}", 1) for number in range(4))]))
+    assert "would vanish" in repo.refused("snapshot", "c", "--from", repo.file("lost.json", node_list(staying)))
+
+
+def test_show_counts_what_is_promised(pool):
+    assert "and 6 promised" in pool.run("show", "c").stdout
+    assert "2 nodes, 16 GPUs, and 6 promised" in pool.run("show", "c", "nn-leaf1").stdout
+    assert "the room for 6 promised nodes" in pool.run("show", "c", "--without", "nn-leaf1").stdout
+
+
+def test_a_leaf_at_zero_still_answers_to_its_name(pool):
+    pool.snapshot(kubernetes=eks(4, 0))
+    assert "nn-leaf1  0 nodes  and 8 promised" in pool.run("show", "c").stdout
+    assert "0 nodes, and 8 promised" in pool.run("show", "c", "nn-leaf1").stdout
+    assert "never" in pool.run("check", "--without", "nn-leaf1", status=1).stdout
+    assert len(pool.run("pick", "c", "4", "--without", "nn-leaf1").stdout.split()) == 4
+    assert "there are 0" in pool.refused("pick", "c", "1", "--among", "nn-leaf1")
+
+
+@pytest.mark.parametrize("arguments", [(), ("sb",), ("--format", "json"), ("--without", "g0")])
+def test_show_names_no_node_that_is_only_promised(repo, arguments):
+    repo.start({"reserved": [{"in": "sb", "nodes": 8}]}, kubernetes=gke_nodes(2))
+    assert "promised-" not in repo.run("show", "c", *arguments).stdout
+
+
+@pytest.mark.parametrize("fence", ["label", "inline"])
+def test_a_drained_fence_is_not_taken_for_a_typo(pool, fence):
+    pool.configure(kueue=None, serving={"m": entry(slices=1, placement={"fence": fence, "domains": ["nn-leaf1"]})})
+    verdicts = pool.run("check", "--without", "nn-leaf1", status=1).stdout
+    assert "may run on 8 nodes, and each is drained, cordoned or absent" in verdicts

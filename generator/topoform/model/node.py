@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from topoform.model.labels import GPU_COUNT
+
 
 class Taint(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     key: str
@@ -38,6 +40,11 @@ class Node(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
     # Only an InfiniBand fabric gives this: its lowest adapter, by which we know the machine under a new name.
     guid: str | None = None
     unschedulable: bool = False  # cordoned or not ready, which passes, so it moves nothing
+
+    def installed_gpus(self) -> int:
+        """Also of a Node that gives its GPUs through DRA: it lists none, but a label may count them."""
+        counted = self.label(GPU_COUNT) or ""
+        return self.gpus or (int(counted) if counted.isdecimal() else 0)
 
     def label(self, key: str) -> str | None:
         return self.labels.get(key) if self.labels else None

@@ -75,7 +75,7 @@ def schedulable_gpus(node: Node, dra: bool) -> int:
         return node.gpus or 0
     if any(name in node.resources for name in GPU_RESOURCES):
         return 0 if dra else node.gpus or 0
-    return node.gpus or _number(node, labels.GPU_COUNT) if dra else 0
+    return node.installed_gpus() if dra else 0
 
 
 def _number(node: Node, label: str) -> int:

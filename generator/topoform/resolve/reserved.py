@@ -89,7 +89,7 @@ def _names(node: Node, platform: PlaceLabels) -> set[str]:
 
 
 def _room(entry: Reserved, inside: Sequence[Node], remembered: Node | None, platform: PlaceLabels) -> Room | None:
-    with_gpus = [node for node in inside if node.gpus]
+    with_gpus = [node for node in inside if node.installed_gpus()]
     members = with_gpus or ([] if remembered else inside)
     # A Node list tells most. Where it has dropped a machine that the cloud still lists, memory is the better guide.
     listed = [node for node in members if node.kubernetes_name]
@@ -103,11 +103,15 @@ def _room(entry: Reserved, inside: Sequence[Node], remembered: Node | None, plat
     return Room(entry.place, entry.nodes, running, _with_gpus(sample, entry.gpus), tuple(members))
 
 
+def _kind(node: Node) -> tuple[int, str]:
+    return node.installed_gpus(), node.label(labels.INSTANCE_TYPE) or ""
+
+
 def _in_common(members: Sequence[Node], platform: PlaceLabels) -> Node:
     """Of the commonest kind of machine among them, with only as much of a place as they all share."""
-    kinds = Counter((node.gpus or 0, node.label(labels.INSTANCE_TYPE) or "") for node in members)
+    kinds = Counter(map(_kind, members))
     usual = max(kinds, key=lambda kind: (kinds[kind], kind))
-    alike = [node for node in members if (node.gpus or 0, node.label(labels.INSTANCE_TYPE) or "") == usual]
+    alike = [node for node in members if _kind(node) == usual]
     first = alike[0]
     shared = {
         key: value
@@ -141,7 +145,11 @@ def _with_gpus(sample: Node, gpus: int | None) -> Node:
         return sample
     resources = sample.resources
     if resources:
-        offered = [name for name in resources if name in GPU_RESOURCES] or GPU_RESOURCES[:1]
+        offered = [name for name in resources if name in GPU_RESOURCES]
+        if not offered and sample.installed_gpus() == gpus:
+            return sample
+        if not offered and not sample.installed_gpus():  # otherwise they come through DRA, and are no resource
+            offered = [GPU_RESOURCES[0]]
         resources = resources | dict.fromkeys(offered, str(gpus))
     return replace(sample, gpus=gpus, resources=resources, labels=_without(sample.labels or {}, [labels.GPU_COUNT]))
 

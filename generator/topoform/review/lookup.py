@@ -12,7 +12,7 @@ from topoform.model.errors import bad_input
 from topoform.model.hostlist import HostlistError, brief, expand
 from topoform.model.names import host_key
 from topoform.model.node import Node
-from topoform.model.topology import Topology
+from topoform.model.topology import SwitchPath, Topology
 from topoform.model.wildcards import Wildcards
 
 _MAX_COMPARED = 2_000  # names that are weighed for a "did you mean"
@@ -22,6 +22,7 @@ class Named(NamedTuple):
     kind: Literal["node", "switch", "domain"]
     name: str
     nodes: Sequence[Node]
+    """For a switch or domain, those that `reserved` promises come last."""
     real_switch: str | None = None
     """The one of a group's switches by which it was found, if not by its own name."""
 
@@ -102,6 +103,11 @@ class Directory:
         return dict(found)
 
 
+def promised_path(node: Node) -> SwitchPath:
+    """Without the physical host that is made up for a promised node on GKE."""
+    return tuple(switch for switch in node.path if not switch.startswith(node.name))
+
+
 def _groups(topology: Topology) -> list[Named]:
     switches: dict[str, list[Node]] = defaultdict(list)
     domains: dict[str, list[Node]] = defaultdict(list)
@@ -110,6 +116,11 @@ def _groups(topology: Topology) -> list[Named]:
             switches[switch] += nodes
         for name in filter(None, (domain, sub_domain)):
             domains[name] += nodes
+    for node in topology.promised.values():
+        for switch in promised_path(node):
+            switches[switch].append(node)
+        for name in filter(None, (node.domain, node.sub_domain)):
+            domains[name].append(node)
     return [
         *(Named("switch", name, nodes) for name, nodes in switches.items()),
         *(Named("domain", name, nodes) for name, nodes in domains.items()),

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from topoform.model.errors import bad_input
-from topoform.model.selection import Patterns
-from topoform.model.topology import Room, Topology
+from topoform.model.topology import Topology
 from topoform.review.lookup import Directory
 
 
@@ -17,12 +16,8 @@ def without(topology: Topology, names: Sequence[str]) -> Topology:
     gone = drained_nodes(Directory(topology), names)
     if not gone:
         return topology
-    rooms = tuple(room for room in topology.rooms if not _is_drained(room, Patterns(names)))
+    rooms = tuple(room for room in topology.rooms if gone.isdisjoint(node.name for node in room.promised))
     return replace(topology.with_nodes(node for node in topology.nodes if node.name not in gone), rooms=rooms)
-
-
-def _is_drained(room: Room, names: Patterns) -> bool:
-    return any(names.matches(name) for node in room.promised[:1] for name in (*node.path, node.domain) if name)
 
 
 def drained_nodes(directory: Directory, names: Sequence[str]) -> set[str]:

@@ -59,9 +59,9 @@ def all_may_stop(previous: Snapshot | None, scope: Scope) -> bool:
 
 def gpu_nodes(old: Sequence[Node], new: Sequence[Node]) -> tuple[Sequence[Node], Sequence[Node]]:
     """Both lists without the nodes that have GPUs in neither, unless no node had any."""
-    if not any(node.gpus for node in old):
+    if not any(node.installed_gpus() for node in old):
         return old, new
-    names = {node.name for node in (*old, *new) if node.gpus}
+    names = {node.name for node in (*old, *new) if node.installed_gpus()}
     return [node for node in old if node.name in names], [node for node in new if node.name in names]
 
 

@@ -1,7 +1,7 @@
 """The Nodes as the scheduler will see them once our output is applied."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from math import inf
@@ -16,6 +16,7 @@ from topoform.outputs.offers import NodeLabel, Occupied
 from topoform.outputs.plan import Plan
 from topoform.placement.capacity import PODS, gpu_resource, offered
 from topoform.placement.gpus import schedulable_gpus
+from topoform.placement.node_affinity import Term, matches_term
 from topoform.placement.pods import MILLI
 from topoform.placement.pool import Pool
 from topoform.providers import platforms
@@ -44,6 +45,20 @@ class Cluster:
                 if node.kubernetes_name and node.kubernetes_name not in plan.topology.kubernetes_nodes:
                     self.nodes.setdefault(node.kubernetes_name, replace(node, path=(), domain=None, sub_domain=None))
         self.nodes = {name: node for name, node in self.nodes.items() if not node.absent and not node.unschedulable}
+
+    def away(self, selector: Mapping[str, str], terms: Sequence[Term] | None) -> list[str]:
+        """The drained, cordoned or absent nodes that a pod's selector and affinity allow."""
+        keys = {*selector, *(rule["key"] for term in terms or () for rule in term.get("matchExpressions") or ())}
+        readers = {key: self._reader(key) for key in keys if self.knows(key)}
+        found = []
+        for name, node in self._plan.topology.kubernetes_nodes.items():
+            if name in self.nodes:
+                continue
+            own = {key: read(name, node) for key, read in readers.items()}
+            selected = selector.items() <= own.items()
+            if selected and (terms is None or any(matches_term(term, name, own.get) for term in terms)):
+                found.append(name)
+        return found
 
     @cached_property
     def label_keys(self) -> set[str]:

@@ -167,6 +167,14 @@ class HostFinder:
         return Remark(f"no single node has all that its {name} needs", "ask for less", where, for_room=True)
 
     def _why_unselected(self, template: Template) -> Remark:
+        spec = template.spec
+        if not spec.get("nodeName") and (
+            away := self.cluster.away(spec.get("nodeSelector") or {}, required_terms(spec))
+        ):
+            message = (
+                f"its {template.name} may run on {count(len(away), 'node')}, and each is drained, cordoned or absent"
+            )
+            return Remark(message, "move it to other nodes first, or bring these back", (*template.key, "spec"))
         for label, value in (template.spec.get("nodeSelector") or {}).items():
             values = {node.label(label) or "" for node in self.pool.samples.values()} - {""}
             if self.cluster.knows(label) and value not in values:

@@ -57,7 +57,7 @@ def look(
     if drained:
         topology = without(topology, drained)
         plan, lost = _drain(plan, topology)
-        left = {node.name for node in topology.nodes}
+        left = {node.name for node in topology.nodes}.union(topology.promised)
         if things:
             things = [thing._replace(nodes=[node for node in thing.nodes if node.name in left]) for thing in things]
             things = [thing for thing in things if thing.nodes]
@@ -79,7 +79,7 @@ def as_json(answer: Answer) -> str:
 
 
 def _drain(plan: Plan, rest: Topology) -> tuple[Plan, Loss]:
-    if not rest.nodes:
+    if not rest.nodes and not rest.promised:
         return plan, loss(plan.topology, rest, [], ["no node is left"])
     try:
         after = make_plan(replace(plan.cluster, topology=rest))

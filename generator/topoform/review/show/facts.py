@@ -14,6 +14,7 @@ from topoform.model.topology import SwitchPath
 from topoform.outputs.offers import Area, BlockLayout
 from topoform.outputs.plan import Plan
 from topoform.resolve.join import match
+from topoform.review.lookup import promised_path
 from topoform.snapshot.file import Snapshot
 
 
@@ -43,6 +44,8 @@ class GroupFacts(Struct, frozen=True, kw_only=True, rename="camel"):
     name: str
     nodes: list[str]
     gpus: int
+    promised: int
+    """How many more nodes `reserved` counts on."""
     absent: list[str]
     leaves: list[str]
     domains: list[str]
@@ -74,17 +77,19 @@ class Facts:
         place = (node.path, node.domain, node.sub_domain)
         return NodeFacts(node.name, node.id, *place, node.gpus, node.absent, sources, self._findings_of([node.name]))
 
-    def group(self, name: str, nodes: Sequence[Node]) -> GroupFacts:
+    def group(self, name: str, members: Sequence[Node]) -> GroupFacts:
+        nodes = [node for node in members if node.name not in self._plan.topology.promised]
         names = sorted(node.name for node in nodes)
         return GroupFacts(
             name=name,
             nodes=names,
             gpus=sum(node.gpus or 0 for node in nodes),
+            promised=len(members) - len(nodes),
             absent=sorted(node.name for node in nodes if node.absent),
             leaves=sorted({node.path[-1] for node in nodes if node.path}),
             domains=sorted({node.domain for node in nodes if node.domain}),
             blocks=sorted({block for name in names for block in self._blocks.get(name, ())}),
-            serves=[area for area, members in self._areas.items() if not members.isdisjoint(names)],
+            serves=[area for area, served in self._areas.items() if not served.isdisjoint(names)],
             findings=self._findings_of(names),
         )
 
@@ -97,10 +102,13 @@ class Facts:
             **{field: getattr(group, field) for field in group.__struct_fields__},
             tier=len(path) - 1 - depth,
             parent=path[depth - 1] if depth else None,
-            children=sorted({child for node in nodes for child in node.path[depth + 1 : depth + 2]}),
+            children=sorted({child for node in nodes for child in self._path(node)[depth + 1 : depth + 2]}),
             real_switches=self._plan.topology.real_switches().get(name),
             bandwidth=self._plan.topology.bandwidths.get(name),
         )
+
+    def _path(self, node: Node) -> SwitchPath:
+        return promised_path(node) if node.name in self._plan.topology.promised else node.path
 
     def _findings_of(self, names: Sequence[str]) -> list[Finding]:
         indexes = {index for name in names for index in self._findings_by_node.get(name, ())}

@@ -25,6 +25,7 @@ class Level(Struct, frozen=True):
 class Loss(Struct, frozen=True, rename="camel"):
     nodes: list[str]
     gpus: int
+    promised: int
     switches: list[str]
     """Those that have no node left."""
     domains: list[str]
@@ -46,6 +47,7 @@ def loss(whole: Topology, rest: Topology, findings: Sequence[Finding], errors: S
     return Loss(
         nodes=[node.name for node in gone],
         gpus=sum(node.gpus or 0 for node in gone),
+        promised=len(whole.promised) - len(rest.promised),
         switches=sorted(set().union(*whole.leaves).difference(*rest.leaves)),
         domains=sorted(touched - rest.domains.keys()),
         broken_domains=sorted(touched & rest.domains.keys()),

@@ -1,6 +1,6 @@
 """`show` for a person."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
@@ -12,6 +12,7 @@ from topoform.model.node import Node
 from topoform.model.topology import SwitchPath
 from topoform.outputs.offers import Area
 from topoform.review.diff import place
+from topoform.review.lookup import promised_path
 from topoform.review.show.answer import Answer, Meeting
 from topoform.review.show.facts import GroupFacts, NodeFacts, SwitchFacts
 from topoform.review.show.loss import Loss
@@ -28,11 +29,18 @@ def tree(answer: Answer) -> Tree:
     for path, nodes in topology.leaves.items():
         for length in range(1, depth + 1):
             under[path[:length]] += nodes
+    promised: Counter[SwitchPath] = Counter()
+    for node in topology.promised.values():
+        path = promised_path(node)[:depth]
+        promised.update(path[:length] for length in range(1, len(path) + 1))
     warned = plan.warned_nodes()
     areas = {area.name: {node.name for node in area.nodes} for area in plan.offers(Area)}
     branches: dict[SwitchPath, Tree] = {(): Tree(Text(f"{plan.name}: {topology.description}", "bold"))}
-    for path, nodes in under.items():
-        line = _line(path[-1], nodes, areas, warned, last=len(path) == depth)
+    for path in sorted({*under, *promised}):
+        nodes = under[path]
+        line = _line(path[-1], nodes, areas, warned, last=len(path) == depth and bool(nodes))
+        if promised[path]:
+            line.append(f"  and {promised[path]:,} promised", "magenta")
         if bandwidth := topology.bandwidths.get(path[-1]):
             line.append(f"  oversubscription {bandwidth.describe()}", "dim")
         branches[path] = branches[path[:-1]].add(line)
@@ -92,6 +100,8 @@ def _node(node: Node, facts: NodeFacts) -> Iterator[str]:
 
 def _group(facts: GroupFacts) -> Iterator[str]:
     amount = _amount(len(facts.nodes), facts.gpus)
+    if facts.promised:
+        amount += f", and {facts.promised:,} promised"
     if isinstance(facts, SwitchFacts):
         above = f"under {facts.parent}" if facts.parent else "and a root"
         yield f"{facts.name}: a tier-{facts.tier} switch {above}; {amount}"
@@ -129,7 +139,9 @@ def _meeting(meeting: Meeting) -> str:
 
 
 def _loss(loss: Loss) -> Iterator[str]:
-    yield f"You lose {_amount(len(loss.nodes), loss.gpus)}: {brief(loss.nodes, _WIDTH)}"
+    yield f"You lose {_amount(len(loss.nodes), loss.gpus)}: {brief(loss.nodes, _WIDTH) or 'none runs there'}"
+    if loss.promised:
+        yield f"  and the room for {count(loss.promised, 'promised node')}"
     yield from _lists(
         {"switches emptied": loss.switches, "domains emptied": loss.domains, "domains in part": loss.broken_domains}
     )
