@@ -3,23 +3,27 @@
 import subprocess
 import sys
 import traceback
+from dataclasses import replace
 
 import pytest
 
 from tests.support.fakes.aws import Aws
 from tests.support.fakes.calls import ask, by_id, fetch, findings, refusal
 from tests.support.fakes.gcp import Gcp
+from tests.support.fakes.inventories import Nautobot, Netbox, Ufm
 from tests.support.fakes.nebius import Nebius
 from tests.support.fakes.oci import Oci
-from tests.support.fakes.rest import Lambda, Netq, Nscale
+from tests.support.fakes.rest import Firebird, Lambda, Netq, Nscale
 from tests.support.fakes.server import SECRET, path_of, write_certificate
 from topoform.clients.api import Api
 from topoform.clients.retry import TRANSIENT_STATUSES
 from topoform.providers import Context, InputError, ProviderError
 
 CLOUDS = [Aws, Gcp, Oci, Nebius, Nscale, Lambda]
+CABLE_LISTS = [Netbox, Nautobot, Ufm]
 every_cloud = pytest.mark.parametrize("vendor", CLOUDS)
-every_api = pytest.mark.parametrize("vendor", [*CLOUDS, Netq])
+every_api = pytest.mark.parametrize("vendor", [*CLOUDS, Firebird, Netq, *CABLE_LISTS])
+every_listing = pytest.mark.parametrize("vendor", [*CLOUDS, *CABLE_LISTS])
 
 
 def failure(fake, **options):
@@ -45,7 +49,7 @@ def test_a_page_size_over_the_limit_is_lowered(vendor):
         assert len(ask(fake, pageSize=5000).nodes) == 10
 
 
-@every_cloud
+@every_listing
 def test_a_repeated_token_is_an_error_at_the_repeat(vendor):
     with vendor(stuck=True) as fake:
         error = failure(fake, pageSize=3)
@@ -61,7 +65,7 @@ def test_instance_ids_select_and_an_unknown_one_is_named(vendor):
     assert findings(found) == {"instance-missing": (fake.id_of(99),)}
 
 
-@every_cloud
+@every_listing
 def test_a_failed_page_fails_the_whole_listing(vendor):
     with vendor(failures={2: 403}) as fake:
         error = failure(fake, pageSize=3)
@@ -73,7 +77,7 @@ def test_a_failed_page_fails_the_whole_listing(vendor):
 def test_throttling_and_outages_are_retried(vendor):
     waits = []
     with vendor() as calm, vendor(failures={1: 429, 2: 503}) as busy:
-        assert ask(busy, waits=waits) == ask(calm)
+        assert replace(ask(busy, waits=waits), links=None) == replace(ask(calm), links=None)
     assert len(waits) == 2
 
 
@@ -103,7 +107,8 @@ def test_tls_is_verified_and_a_ca_file_is_trusted(vendor, tmp_path):
     with vendor(certificate=write_certificate(tmp_path)) as fake:
         assert "certificate could not be verified" in str(failure(fake))
         assert fake.requests == []
-        assert ask(fake, Context(tmp_path, credentials=fake.credentials()), caFile="ca.pem").nodes
+        found = ask(fake, Context(tmp_path, credentials=fake.credentials()), caFile="ca.pem")
+    assert found.nodes or found.cabling
 
 
 @every_api

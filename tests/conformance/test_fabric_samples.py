@@ -163,7 +163,7 @@ def test_gke_without_network_labels_is_placed_on_its_node_pool(repo, origin):
     assert repo.sets()[0]["spec"]["placementPolicy"]["topology"] == key
 
 
-def test_the_real_ibnetdiscover_on_a_simulated_fabric(repo):
+def test_the_real_ibnetdiscover_and_iblinkinfo_on_a_simulated_fabric(repo):
     library = next(Path("/usr/lib").glob("*/umad2sim/libumad2sim.so"), None) or missing("libumad2sim")
     fabric = Fabric.fat_tree(pods=2, units=2, hosts=3, rails=2, spines=2)
     blocks = [
@@ -173,9 +173,10 @@ def test_the_real_ibnetdiscover_on_a_simulated_fabric(repo):
     ]
     net, log = repo.file("fabric.net", "\n".join(blocks)), repo.root / "ibsim.log"
     socket = {"IBSIM_SOCKNAME": Path(tempfile.mktemp()).name}
-    tool = f"SIM_HOST={fabric.adapter('gpu00000 mlx5_0')} LD_PRELOAD={library} exec {program('ibnetdiscover')}"
-    repo.file("bin/ibnetdiscover", f'#!/bin/sh\n{tool} "$@"\n').chmod(0o755)
-    repo.configure(sources={"ib": {"provider": "infiniband"}}, slurm={})
+    for name in ("ibnetdiscover", "iblinkinfo"):
+        tool = f"SIM_HOST={fabric.adapter('gpu00000 mlx5_0')} LD_PRELOAD={library} exec {program(name)}"
+        repo.file(f"bin/{name}", f'#!/bin/sh\n{tool} "$@"\n').chmod(0o755)
+    repo.configure(sources={"ib": {"provider": "infiniband"}}, slurm={}, cabling={})
 
     def snapshot(command=None):
         if command:
@@ -192,6 +193,14 @@ def test_the_real_ibnetdiscover_on_a_simulated_fabric(repo):
         assert snapshot().returncode == 0
         applied = repo.generate().applied()
         assert (sizes(repo.groups()), sizes(repo.groups(1))) == ([3] * 4, [6, 6])
+        recorded = (repo.root / "inventory/c/snapshots/ib.cables.csv").read_text()
+        listings = [run(repo.root / "bin/iblinkinfo", *flags, env=socket).stdout for flags in ([], ["-l"])]
+        for number, text in enumerate([recorded, *listings]):
+            other = Repo(repo.root / f"other{number}")
+            other.run("init", "c", "--from", other.file("fabric.txt", text), "--include", "gpu*")
+            other.configure(cabling={}).run("snapshot", "--from", other.root / "fabric.txt")
+            assert other.generate().paths() == repo.paths()
+            assert next(other.root.glob("inventory/c/snapshots/*.cables.csv")).read_text() == recorded
         assert "no cable from mlx5_1" in snapshot(f'Unlink "{fabric.adapter("gpu00004 mlx5_1")}"[1]').stderr
         assert repo.generate().applied() == applied
         mute = snapshot(f'Error "{fabric.switch("leaf-003-0")}" 100')

@@ -88,3 +88,13 @@ def test_topograph_models(name, hosts, switches, leaves):
     assert len({switch for node in nodes for switch in node.path}) == switches
     assert len({node.path for node in nodes}) == leaves
     assert all(node.domain and node.id == f"i-{node.name}" for node in nodes)
+
+
+def test_netbox_csv_of_a_clos_fabric_and_of_patch_panels():
+    def netbox(hosts, *names):
+        replies = [Reply(name, read_text(sample(f"netbox/{name}"))) for name in names]
+        assert set(map(detect_provider, replies)) == {"netbox"}
+        return list(read("netbox", *replies, hosts=hosts).links())
+
+    assert len(netbox("lrg-leaf*", "clos-cables.csv", "clos-devices.csv")) == 256
+    assert [(link.device, link.peer) for link in netbox("sw1", "patch-panel-cables.csv")] == [("sw1", "sw2")] * 5

@@ -31,3 +31,19 @@ def test_a_short_page_is_not_the_last_and_the_token_comes_from_the_named_variabl
         monkeypatch.setenv("NSCALE_OTHER", f"{SECRET}\n")
         assert by_name(ask(fake, Context(), **options), "domain") == {f"gpu{n}": domain_of(n) for n in range(10)}
     assert [request.query.get("offset") for request in fake.requests] == ["0", "4", "8", "10", None]
+
+
+@pytest.mark.parametrize(
+    ("versions", "option", "asked"),
+    [(("v1", "v2"), None, ["v1"] * 4), (("v2",), None, ["v1", *["v2"] * 4]), (("v1", "v2"), "v2", ["v2"] * 4)],
+)
+def test_v2_is_asked_when_it_is_named_or_v1_is_gone(versions, option, asked):
+    with Nscale(versions=versions) as fake:
+        assert [node.id for node in ask(fake, apiVersion=option).nodes] == [f"id-{n}" for n in range(10)]
+    assert [request.path for request in fake.requests] == [f"/{version}/topology" for version in asked]
+
+
+def test_versions_are_never_mixed_and_a_result_needs_an_id():
+    with Nscale(failures={2: 404}) as fake, pytest.raises(ProviderError, match="404"):
+        ask(fake)
+    assert "neither server_id nor instance_id" in refusal("nscale", {"results": [{"block_id": "b"}]}).message

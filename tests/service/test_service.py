@@ -6,14 +6,19 @@ import os
 import signal
 import ssl
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import yaml
 
 from tests.support.fabric import Fabric
+from tests.support.fakes.rest import Firebird
 from tests.support.fakes.server import write_certificate
+from tests.support.repo import node, node_list
 from tests.support.server import named, serving
+from topoform.providers import Reply, kubernetes
 from topoform.service.config import Permissions, load_site
+from topoform.service.discover import discover
 from topoform.service.queue import Limits, Queue
 from topoform.service.request import read_job
 from topoform.service.work import Answer, run_job
@@ -36,12 +41,33 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     (folder / "models").mkdir()
     (folder / "models/two.yaml").write_text(MODEL)
+    (folder / "models/ib.txt").write_text(Fabric.of({"a1": ["leaf"], "a2": ["leaf"]}).dump())
     with serving(folder, "--models", folder / "models") as started:
         yield started
 
 
 def model():
     return named("test", modelFileName="two.yaml")
+
+
+def test_a_saved_dump_is_replayed(server):
+    assert "SwitchName=leaf Nodes=a[1-2]" in server.ask(named("infiniband-sim", ibnetdiscoverFileName="ib.txt")).text
+
+
+def test_firebird_places_the_nodes_that_the_request_names(server):
+    with Firebird() as fake:
+        provider = named("firebird", apiUrl=fake.url) | {"creds": fake.credentials()}
+        reply = server.ask(provider, nodes={"id-0": "n0", "id-4": "n4"})
+    assert "SwitchName=leaf0 Nodes=n0\nSwitchName=leaf1 Nodes=n4\n" in reply.text
+
+
+def test_crusoe_is_read_from_the_node_list(monkeypatch):
+    nodes = [node(f"n{n}", {"crusoe.ai/ib.partition.id": "p", "crusoe.ai/pod.id": f"pod{n}"}) for n in (1, 2)]
+    listing = [Reply("nodes", json.dumps(node_list([*nodes, node("cpu")])))]
+    monkeypatch.setattr(kubernetes, "PROVIDER", replace(kubernetes.PROVIDER, fetch=lambda *_: listing))
+    job = read_job(json.dumps({"provider": named("crusoe"), "engine": named("slurm")}).encode(), SITE)
+    paths = {placed.name: placed.path for placed in discover(job, SITE).nodes}
+    assert paths == {"cpu": (), "n1": ("p", "pod1"), "n2": ("p", "pod2")}
 
 
 def test_health_metrics_and_unknown_ids(server):
@@ -126,6 +152,9 @@ def test_the_test_provider_simulates_errors_and_pending(server):
             None,
             "server's credentials",
         ),
+        (named("firebird", apiUrl="http://127.0.0.1:1") | {"creds": {"token": "x"}}, None, "server's credentials"),
+        (named("infiniband-sim"), None, "ibnetdiscoverFileName"),
+        (named("infiniband-sim", ibnetdiscoverFileName="../config.yaml"), None, "ibnetdiscoverFileName"),
         ({"creds": {"token": ["hunter2"]}}, None, "creds"),
         (None, named("slurm", fakeNodePool="x"), "fakeNodePool"),
         (None, named("slurm", plugin="topology/block", blockSizes=[4, 12]), "blockSizes"),

@@ -63,7 +63,7 @@ from_option = click.option(
     metavar="FILE",
     multiple=True,
     type=click.Path(allow_dash=True, readable=False),
-    help="Saved output of a vendor's tool; - is standard input. Repeatable.",
+    help="Saved output of a vendor's tool, or a folder of it; - is standard input. Repeatable.",
 )
 incomplete_option = click.option(
     "--allow-incomplete", is_flag=True, help="Accept a discovery that missed part of the cluster."

@@ -21,6 +21,8 @@ class Code(StrEnum):
     NMX_NOT_IN_GRAPH = "nmx-not-in-graph"
     NMX_UNNAMED = "nmx-unnamed"
     NO_FABRIC = "no-fabric"
+    NO_NEIGHBOURS = "no-neighbours"
+    PANEL_ASSUMED = "panel-assumed"
     PORT_USED_TWICE = "port-used-twice"
     ODD_ENTRY = "odd-entry"
     RACK_SPLIT = "rack-split"

@@ -33,6 +33,8 @@ class Context:
     """`nodes.include`, which tells the hosts of a cable list from its switches."""
     idle_levels: frozenset[str] = frozenset()
     """Level labels that no Node need have, since the pool that carries them may be at zero."""
+    is_new: bool = False
+    """Whether `init` asks, which will write what is chosen now into cluster.yaml."""
 
 
 class NothingListed(InputError):  # noqa: N818

@@ -33,6 +33,8 @@ class Options(Access):
 
 def parse(replies: Sequence[Reply], options: Options, context: Context) -> Discovery:
     nodes, incomplete = read_nodes(replies)
+    if context.is_new:
+        options = _with_presets(options, nodes)
     named = {*(options.levels or ()), *filter(None, [options.domain_label])}
     if labels.DOMAIN in named or any(map(labels.is_default_key, options.levels or ())):
         named |= {labels.DOMAIN, labels.SUB_DOMAIN}
@@ -42,6 +44,12 @@ def parse(replies: Sequence[Reply], options: Options, context: Context) -> Disco
     domain_key = options.domain_label or platforms.detect_domain_key(nodes)
     placed = [_place(node, platform, domain_key, trusted=bool(options.domain_label)) for node in nodes]
     return Discovery(placed, incomplete=incomplete, levels=platform.levels, domain_label=domain_key)
+
+
+def _with_presets(options: Options, nodes: Sequence[Node]) -> Options:
+    levels = platforms.preset_levels(nodes) if options.levels is None else options.levels
+    domain_label = options.domain_label or platforms.preset_domain_key(nodes)
+    return options.model_copy(update={"levels": levels, "domain_label": domain_label})
 
 
 def _lasting_labels(node: Node, named: Collection[str], wanted: Collection[str]) -> dict[str, str] | None:

@@ -60,7 +60,7 @@ class Exchange(Struct):
 
 
 def detect(text: str) -> bool:
-    return has_key(text, "networkPath")
+    return has_key(text, "networkPath") and not has_key(text, "nodeId")  # Firebird has that
 
 
 def parse(replies: Sequence[Reply], options: LambdaOptions, context: Context) -> Discovery:

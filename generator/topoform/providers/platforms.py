@@ -47,6 +47,13 @@ DOMAIN_KEYS = (
     labels.DOMAIN,
     "network.topology.nvidia.com/accelerator",
 )
+# Only `init` looks for these, and names them in cluster.yaml. Were they detected as those above are, an upgrade would
+# give a cluster that already has such labels other levels or domains.
+CRUSOE = Platform(_keys("crusoe.ai/", "ib.partition.id", "pod.id"))
+PRESETS = (CRUSOE, Platform(("topology.kubernetes.azure.com/interconnect-group",)))
+PRESET_DOMAIN_KEYS = ("topology.k8s.aws/ultraserver-id", "topology.kubernetes.azure.com/interconnect-subgroup")
+PRESET_KEYS = frozenset({*PRESET_DOMAIN_KEYS, *(key for preset in PRESETS for key in preset.levels)})
+
 KEYS = frozenset({*DOMAIN_KEYS, labels.SUB_DOMAIN, *(key for platform in PLATFORMS for key in platform.levels)})
 _CLOUD_KEYS = frozenset({*labels.POOL_KEYS, *(key for cloud in _CLOUDS for key in cloud.levels)})
 
@@ -81,6 +88,21 @@ def detect_domain_key(nodes: Sequence[Node]) -> str | None:
     covered = {key: _count_labelled(nodes, [key]) for key in DOMAIN_KEYS}
     covered[GKE_SUBBLOCK] = _count_labelled(filter(is_a4x, nodes), [GKE_SUBBLOCK])
     return max(covered, key=covered.__getitem__) if any(covered.values()) else None
+
+
+def preset_levels(nodes: Sequence[Node]) -> tuple[str, ...] | None:
+    """Those in use of a preset that places more nodes than any detected platform."""
+    preset = max(PRESETS, key=lambda platform: _count_labelled(nodes, platform.levels))
+    if _count_labelled(nodes, preset.levels) <= _count_labelled(nodes, detect_platform(nodes).levels):
+        return None
+    return tuple(key for key in preset.levels if _count_labelled(nodes, [key]))
+
+
+def preset_domain_key(nodes: Sequence[Node]) -> str | None:
+    """That of a preset which gives more nodes a domain than any detected key."""
+    preset = max(PRESET_DOMAIN_KEYS, key=lambda key: _count_labelled(nodes, [key]))
+    detected = detect_domain_key(nodes)
+    return preset if _count_labelled(nodes, [preset]) > _count_labelled(nodes, [detected] if detected else []) else None
 
 
 def _count_labelled(nodes: Iterable[Node], keys: Sequence[str]) -> int:

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 ENTRY_POINT_GROUP = "topoform.providers"
 
-# Name to module, in the order of detection: the loosest formats come last.
+# Name to module, in the order of detection: a loose format follows those that it could be taken for. Detection imports
+# each module that it passes, so those after `table` cost the files of the others nothing.
 BUILT_IN = {
     "infiniband": "infiniband",
     "kubernetes": "kubernetes",
@@ -29,6 +30,11 @@ BUILT_IN = {
     "nvidia-smi": "nvidia_smi",
     "cables": "cables",
     "table": "table",
+    "lldp": "lldp",
+    "nautobot": "nautobot",
+    "netbox": "netbox",
+    "ufm": "ufm",
+    "firebird": "firebird",
 }
 
 

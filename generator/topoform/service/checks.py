@@ -32,11 +32,15 @@ def _source_problems(job: Job, site: Site) -> Iterator[Problem]:
         if code not in fine and not 400 <= code <= 599:
             yield Problem(f"{key} cannot be {code}", f"use {' or '.join(map(str, fine))}, or 400 to 599")
     reads_model = params.file and (params.generate_response_code, params.topology_response_code) == (202, 200)
-    if reads_model and not (models and inside(models, params.file or "")):
-        yield Problem(
-            "modelFileName must name a file in the server's folder of models",
-            "give just the file's name" if models else "start the server with --models DIR",
-        )
+    for key, file, is_read in (
+        ("modelFileName", params.file, reads_model),
+        ("ibnetdiscoverFileName", params.dump_file, job.provider_name == "infiniband-sim"),
+    ):
+        if is_read and not (file and models and inside(models, file)):
+            yield Problem(
+                f"{key} must name a file in the server's folder of models",
+                "give just the file's name" if models else "start the server with --models DIR",
+            )
     if accelerator.source == "kubernetes-label" and (
         not accelerator.kubernetes_label or job.provider_name == "infiniband-bm"
     ):

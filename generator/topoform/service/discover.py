@@ -19,6 +19,7 @@ from topoform.model.names import host_key, is_node_name
 from topoform.model.node import Node
 from topoform.model.topology import Topology
 from topoform.providers.base import Context, Reply
+from topoform.providers.platforms import CRUSOE
 from topoform.providers.registry import load_provider
 from topoform.resolve import resolve
 from topoform.service.config import Site, inside
@@ -31,7 +32,8 @@ from topoform.snapshot.take import Allowances, take_snapshot
 log = logging.getLogger("topoform")
 _REGION_KEYS = {"aws": "regions", "oci": "regions", "nscale": "regions", "lambda": "regions", "gcp": "zones"}
 _MAX_LOGGED = 20
-_CLOUDS = (*_REGION_KEYS, "nebius")
+_CLOUDS = (*_REGION_KEYS, "nebius", "firebird")
+_NODE_LISTS = ("kubernetes", "dra")
 
 
 def discover(job: Job, site: Site) -> Topology:
@@ -85,7 +87,9 @@ def _main_snapshot(job: Job, site: Site, scope: Scope) -> Snapshot:
         options["tokenEnv"] = "IAM_TOKEN"  # Topograph's name for it
     if _uses_roster(job):
         options["addresses"] = True
-    if job.source == "dra" and (key := _domain_label(job)):
+    if job.provider_name == "crusoe":
+        options["levels"] = list(CRUSOE.levels)
+    if job.source in _NODE_LISTS and (key := _domain_label(job)):
         options["domainLabel"] = key
     if job.source in ("infiniband", "netq") and job.names:  # only the hosts asked for shape the tree
         scope = _scope(include=list(filter(is_node_name, {*job.names, *job.names.values()})))
@@ -98,7 +102,7 @@ def _further_snapshots(job: Job, site: Site, scope: Scope) -> Iterator[tuple[str
             key: value for key, value in site.config.sources.get("infiniband", {}).items() if key in Remote.model_fields
         }
         yield "nvidia-smi", _snapshot("nvidia-smi", {} if "nvidia-smi" in site.config.sources else remote, site, scope)
-    if job.source != "dra" and _needs_node_list(job, site, scope):
+    if job.source not in _NODE_LISTS and _needs_node_list(job, site, scope):
         key = _domain_label(job)
         listed = _snapshot("kubernetes", {"levels": [], "domainLabel": key}, site, scope)
         yield (
@@ -135,12 +139,13 @@ def _domain_label(job: Job) -> str | None:
 
 
 def _model(job: Job, site: Site) -> list[Reply]:
-    if not (name := job.provider.file) or not site.permissions.models:
+    if not (name := job.provider.file or job.provider.dump_file) or not site.permissions.models:
         return []
     # Topograph's own payloads say tests/models/NAME.
     paths = (inside(site.permissions.models, spelling) for spelling in (name, name.rpartition("/")[2]))
     if not (path := next((path for path in paths if path and path.is_file()), None)):
-        raise bad_input(f"modelFileName {name} is not among the server's models", "check the name")
+        parameter = "modelFileName" if job.provider.file else "ibnetdiscoverFileName"
+        raise bad_input(f"{parameter} {name} is not among the server's models", "check the name")
     return [Reply(name, read_text(path, name))]
 
 
@@ -153,7 +158,7 @@ def _snapshot(
     replies: list[Reply] | None = None,
 ) -> Snapshot:
     provider = load_provider(name)
-    access = {"kubeconfig": site.permissions.kubeconfig} if name in ("kubernetes", "dra") else {}
+    access = {"kubeconfig": site.permissions.kubeconfig} if name in _NODE_LISTS else {}
     checked = validate(
         provider.options, {**access, **site.config.sources.get(name, {}), **options}, ("provider", "params")
     )

@@ -24,7 +24,7 @@ _SIMULATION = (
     "errorMessage",
     "modelFileName",
 )
-_SIMULATED = ("aws", "gcp", "oci", "nebius", "nscale", "lambdai", "dsx")
+_SIMULATED = ("aws", "gcp", "oci", "nebius", "nscale", "lambdai", "dsx", "crusoe", "firebird")
 # Topograph's name for a provider: ours, and the parameters that it takes besides trimTiers.
 PROVIDERS: dict[str, tuple[str, tuple[str, ...]]] = {
     "aws": ("aws", ()),
@@ -33,10 +33,13 @@ PROVIDERS: dict[str, tuple[str, tuple[str, ...]]] = {
     "nebius": ("nebius", ()),
     "nscale": ("nscale", ("radarApiUrl", "instanceApiUrl")),
     "lambdai": ("lambda", ("url",)),
+    "firebird": ("firebird", ("apiUrl",)),
+    "crusoe": ("kubernetes", ("nodeSelector",)),
     "netq": ("netq", ("apiUrl", "opid")),
     "dra": ("dra", ("accelerator", "nodeSelector")),
     "infiniband-bm": ("infiniband", ("accelerator",)),
     "infiniband-k8s": ("infiniband", ("accelerator", "nodeSelector")),
+    "infiniband-sim": ("infiniband", ("ibnetdiscoverFileName",)),
     "test": ("test", _SIMULATION),
     **{f"{cloud}-sim": ("test", ("modelFileName",)) for cloud in _SIMULATED},
 }

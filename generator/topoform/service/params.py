@@ -54,6 +54,7 @@ class ProviderParams(Lenient):
     topology_response_code: int = 200
     error_message: str = ""
     file: str | None = Field(None, alias="modelFileName")
+    dump_file: str | None = Field(None, alias="ibnetdiscoverFileName")
     trim_tiers: int = Field(0, ge=0, le=15)
     accelerator: Accelerator = Field(default_factory=Accelerator)
     node_selector: Selector = {}

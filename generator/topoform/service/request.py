@@ -19,6 +19,7 @@ from topoform.service.params import (
 
 _ADDRESSES = ("url", "apiUrl", "radarApiUrl", "instanceApiUrl")
 _MAX_DEPTH = 100
+_SECRET_KEYS = {"netq": "password", "firebird": "clientSecret"}
 MAX_BODY = 16 << 20
 
 
@@ -37,7 +38,7 @@ def read_job(body: bytes, site: Site) -> Job:
     if "nodeSelector" not in PROVIDERS[provider][1]:  # Topograph's examples give it to providers that pass over it
         given.pop("nodeSelector", None)
     # Without this very secret, the provider could fall back on the server's own.
-    signs_in = bool(own.get("password" if provider == "netq" else "token"))
+    signs_in = bool(own.get(_SECRET_KEYS.get(provider, "token")))
     problems = Problems(_provider_problems(provider, given, defaults, signs_in))
     with problems.caught():
         provider_params = validate(ProviderParams, given, ("provider", "params"))

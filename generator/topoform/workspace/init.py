@@ -14,6 +14,7 @@ from topoform.model import labels
 from topoform.model.errors import InputError, Problems, TopoformError, bad_input
 from topoform.model.topology import Topology
 from topoform.providers.base import Reply
+from topoform.providers.platforms import PRESET_KEYS
 from topoform.providers.registry import detect_provider, load_provider
 from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.take import Allowances
@@ -61,7 +62,7 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
             raise _without_draft(error, inventory, request) from None
         failure = error
     if snapshots:
-        snapshots = {source: _keep_borrowed_levels(snapshot, sources[source]) for source, snapshot in snapshots.items()}
+        snapshots = {source: _name_chosen_labels(snapshot, sources[source]) for source, snapshot in snapshots.items()}
         try:
             topology = topology_of(inventory.config, snapshots)
         except InputError as error:
@@ -113,9 +114,10 @@ def _by_provider(request: Request) -> dict[str, list[Reply]]:
         )
     found: dict[str, list[Reply]] = {}
     problems = Problems()
-    for index, reply in enumerate(read_replies(request.files)):
+    for index, file in enumerate(request.files):
         with problems.caught():
-            found.setdefault(given[index % len(given)] if given else detect_provider(reply), []).append(reply)
+            for reply in read_replies([file]):
+                found.setdefault(given[index % len(given)] if given else detect_provider(reply), []).append(reply)
     problems.check()
     return found
 
@@ -147,14 +149,19 @@ def _inherited(defaults: Layer | None) -> list[str]:
     return list(defaults.document.value) if defaults else []
 
 
-def _keep_borrowed_levels(snapshot: Snapshot, options: dict[str, Any]) -> Snapshot:
-    """Names Topograph's labels as levels. They are also ours, and once we write them they are read only when named."""
-    if "levels" in options or not any(map(labels.is_default_key, snapshot.levels)):
-        return snapshot
-    options["levels"] = list(snapshot.levels)
-    return structs.replace(
-        snapshot, taken_with=structs.replace(snapshot.taken_with, options={"levels": options["levels"]})
-    )
+def _name_chosen_labels(snapshot: Snapshot, options: dict[str, Any]) -> Snapshot:
+    """Adds to `options` the labels that later snapshots read only when they are named.
+
+    Those are the presets', and Topograph's, which are also the ones that we write.
+    """
+    chosen: dict[str, Any] = {}
+    if "levels" not in options and any(labels.is_default_key(key) or key in PRESET_KEYS for key in snapshot.levels):
+        chosen["levels"] = list(snapshot.levels)
+    if snapshot.domain_label in PRESET_KEYS:
+        chosen["domainLabel"] = snapshot.domain_label
+    options |= chosen
+    taken_with = structs.replace(snapshot.taken_with, options={**snapshot.taken_with.options, **chosen})
+    return structs.replace(snapshot, taken_with=taken_with)
 
 
 def _without_draft(error: TopoformError, inventory: Inventory, request: Request) -> TopoformError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from msgspec import structs
@@ -92,13 +93,22 @@ def refresh(repository: Repository, cluster: str, request: Request, progress: Pr
 def read_replies(files: Sequence[str]) -> list[Reply]:
     replies = []
     problems = Problems()
-    for file in files:
+    for file in chain.from_iterable(map(_files_of, files)):
         name = "standard input" if file == "-" else file
         with problems.caught():
             replies.append(Reply(name, read_text(file, name, lenient=True)))
             refuse_mistaken(replies[-1])
     problems.check()
     return replies
+
+
+def _files_of(path: str) -> list[str]:
+    """A folder stands for its files, as when each host's output is saved apart. Reading reports any other trouble."""
+    try:
+        found = [] if path == "-" else [file for file in Path(path).iterdir() if file.is_file()]
+    except (OSError, ValueError):
+        return [path]
+    return sorted(str(file) for file in found if not file.name.startswith(".")) or [path]
 
 
 def take_all(
@@ -145,6 +155,7 @@ def _take(
         progress,
         include=scope.nodes.include,
         idle_levels=frozenset(key for room in rooms.memories.values() for key in room.levels),
+        is_new=not repository.config_file(inventory.name).exists(),
     )
     with inventory.located("sources", name):
         if not replies and source.provider.fetch:

@@ -1,4 +1,4 @@
-"""The APIs that have no SDK: Nscale, Lambda and NetQ."""
+"""The APIs that have no SDK: Nscale, Lambda, Firebird and NetQ."""
 
 import base64
 import json
@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from tests.support.fakes.server import SECRET, Fake, domain_of, path_of, require
 
 
+@dataclass
 class Nscale(Fake):
     """It gives at most 4 results a page, whatever the limit."""
 
+    versions: tuple = ("v1", "v2")
     provider = "nscale"
 
     def options(self):
@@ -27,11 +29,12 @@ class Nscale(Fake):
             require(request.query == {"organizationID": "org1", "regionID": "no1"}, "wrong scope")
             return [{"metadata": {"id": self.id_of(n), "name": f"gpu{n}"}} for n in range(self.size)], {}
         require((request.headers["X-Organization"], request.headers["X-Region"]) == ("org1", "no1"), "wrong scope")
+        version = request.path.split("/")[1]
+        require(version in self.versions, "not found", 404)
+        key = "instance_id" if version == "v1" else "server_id"
         start = 0 if self.stuck else int(request.query["offset"])
         numbers = range(self.size)[start : start + min(4, int(request.query["limit"]))]
-        results = [
-            {"instance_id": self.id_of(n), "network_node_path": path_of(n), "block_id": domain_of(n)} for n in numbers
-        ]
+        results = [{key: self.id_of(n), "network_node_path": path_of(n), "block_id": domain_of(n)} for n in numbers]
         return {"results": results}, {}
 
 
@@ -56,6 +59,29 @@ class Lambda(Fake):
         numbers, token = self.page(range(self.size), request.query.get("page_token"), int(request.query["page_size"]))
         data = [{"id": self.id_of(n), "networkPath": [{"id": hop} for hop in path_of(n)[::-1]]} for n in numbers]
         return {"data": data, "page_token": token}, {}
+
+
+class Firebird(Fake):
+    provider = "firebird"
+
+    def options(self):
+        return {"apiUrl": self.url}
+
+    def credentials(self):
+        return {"clientId": "c1", "clientSecret": SECRET}
+
+    def id_of(self, number):
+        return f"id-{number}"
+
+    def answer(self, request):
+        if request.path == "/auth/token":
+            require(json.loads(request.body) == {"grantType": "client_credentials"} | self.credentials(), "who?", 401)
+            return {"accessToken": "signed-in"}, {}
+        require(request.path == "/topology/nodes", "not found", 404)
+        require(request.headers["Authorization"] == "Bearer signed-in", "unknown token", 401)
+        numbers, token = self.page(range(self.size), request.query.get("pageToken"), int(request.query["pageSize"]))
+        nodes = [{"nodeId": self.id_of(n), "networkPath": path_of(n)[::-1]} for n in numbers]
+        return {"nodes": nodes, "nextPageToken": token or ""}, {}
 
 
 def netq_graph(cables, hosts=()):

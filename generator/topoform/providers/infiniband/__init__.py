@@ -1,4 +1,4 @@
-"""InfiniBand fabrics, from ibnetdiscover."""
+"""InfiniBand fabrics, from ibnetdiscover or iblinkinfo."""
 
 import re
 from collections.abc import Sequence
@@ -7,28 +7,26 @@ from typing import Annotated
 from pydantic import Field
 
 from topoform.clients.remote import Remote, targets
-from topoform.formats.settings import Hostlists
-from topoform.formats.text import read_text
 from topoform.model.errors import bad_input
 from topoform.model.names import host_key
 from topoform.providers.base import Context, Discovery, Provider, Reply
 from topoform.providers.infiniband.descriptions import is_name_map, read_name_map
 from topoform.providers.infiniband.dump import Dump, is_dump, read_dump
 from topoform.providers.infiniband.fabric import discover
+from topoform.providers.infiniband.link_info import is_link_info, read_link_info
+from topoform.providers.infiniband.options import FabricOptions, mapped_names
 
 _HOST_IN_DUMP = re.compile(r'\nCa[^#\n]*#\s*"([^\s"]+)')
 
 
-class Options(Remote):
-    adapters: Hostlists = Field((), description='The adapters that count, such as "mlx5_[0-7]". Default: all.')
-    guid_map: str | None = Field(None, description="A file beside cluster.yaml that names hosts or switches by GUID.")
+class Options(FabricOptions, Remote):
     ports: tuple[Annotated[str, Field(pattern=r"^\w[\w-]*(:[0-9]+)?$")], ...] = Field(
         (), description='The local ports to discover from, one a subnet, such as "mlx5_0:1". Default: the first active.'
     )
 
 
 def detect(text: str) -> bool:
-    return is_dump(text) or is_name_map(text)
+    return is_dump(text) or is_link_info(text) or is_name_map(text)
 
 
 def fetch(options: Options, context: Context) -> list[Reply]:
@@ -51,13 +49,12 @@ def fetch(options: Options, context: Context) -> list[Reply]:
 
 
 def parse(replies: Sequence[Reply], options: Options, context: Context) -> Discovery:
-    names: dict[str, str] = {}
-    if options.guid_map:
-        path = context.directory / options.guid_map
-        read_name_map(Reply(str(path), read_text(path)), names)
+    names = mapped_names(options, context)
     dump = Dump()
     for reply in replies:
-        if is_name_map(reply.text):
+        if is_link_info(reply.text):  # first, as the lines of its -l start as a map's do
+            read_link_info(reply, dump)
+        elif is_name_map(reply.text):
             read_name_map(reply, names)
         else:
             read_dump(reply, dump)
@@ -67,4 +64,4 @@ def parse(replies: Sequence[Reply], options: Options, context: Context) -> Disco
     return discover(dump, names, options.adapters, file)
 
 
-PROVIDER = Provider(Options, parse, fetch, detect, recorded=frozenset({"adapters", "guid_map"}))
+PROVIDER = Provider(Options, parse, fetch, detect, recorded=frozenset(FabricOptions.model_fields))

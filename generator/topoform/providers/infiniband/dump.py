@@ -73,10 +73,14 @@ def is_dump(text: str) -> bool:
 def read_dump(reply: Reply, dump: Dump) -> None:
     """Adds the switches of one file to `dump`."""
     if not is_dump(reply.text):
-        hint = "give its default, -g or -p output; -l has no cables"
+        hint = "give its default, -g or -p output, or that of iblinkinfo; -l has no cables"
         raise bad_input("this is not the output of ibnetdiscover", hint, file=reply.name)
     first = _ANY_RECORD.search(reply.text)
-    found = _read_records(reply, first, dump) if first else _read_ports(reply, dump)
+    add_switches(_read_records(reply, first, dump) if first else _read_ports(reply, dump), reply, dump)
+
+
+def add_switches(found: Mapping[str, Record], reply: Reply, dump: Dump) -> None:
+    """Adds those that one file holds, and the signs there that the tool missed some."""
     if not any(record.links or record.adapters for record in found.values()):
         message = "the dump has no cable to a switch, as when the local port is down"
         raise bad_input(message, "check the port with ibstat, or run ibnetdiscover on another host", file=reply.name)
@@ -197,7 +201,9 @@ def _missing_records(text: str, switches: dict[str, Record]) -> str:
     return ""
 
 
-class _Port(NamedTuple):
+class Port(NamedTuple):
+    """One end of a cable. `kind` is SW, CA or RT."""
+
     kind: str
     number: str
     guid: str
@@ -205,7 +211,7 @@ class _Port(NamedTuple):
 
 
 def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
-    cabled: dict[str, dict[_Port, tuple[_Port, str]]] = {}  # by switch and port, the far end and the speed
+    cabled: dict[str, dict[Port, tuple[Port, str]]] = {}  # by switch and port, the far end and the speed
     unpaired: set[frozenset[tuple[str, str]]] = set()  # host cables seen from one end so far
     for number, line in enumerate(reply.text.split("\n"), 1):
         if match := _PORT_LINE.match(line):
@@ -213,7 +219,7 @@ def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
             if {kind, far_kind} == {"CA", "SW"}:
                 unpaired ^= {frozenset(((guid, port), (far_guid, far_port)))}
             if far_kind:
-                near, far = _Port(kind, port, guid.lower(), name), _Port(far_kind, far_port, far_guid.lower(), far_name)
+                near, far = Port(kind, port, guid.lower(), name), Port(far_kind, far_port, far_guid.lower(), far_name)
                 for end, other in ((near, far), (far, near)):
                     if end.kind == "SW":
                         cabled.setdefault(end.guid, {})[end] = other, spell_speed(" ".join(speed.split()))
@@ -224,10 +230,11 @@ def _read_ports(reply: Reply, dump: Dump) -> dict[str, Record]:
     if unpaired:
         message = f"the dump is cut short: it has only one end of {count(len(unpaired), 'cable')}"
         dump.incomplete.append(Problem(message, _AGAIN, file=reply.name, line=number))
-    return {guid: _record_of(ports) for guid, ports in cabled.items()}
+    return {guid: record_of(ports) for guid, ports in cabled.items()}
 
 
-def _record_of(ports: Mapping[_Port, tuple[_Port, str]]) -> Record:
+def record_of(ports: Mapping[Port, tuple[Port, str]]) -> Record:
+    """A switch, from the far end and the speed of each of its ports."""
     far_of = {near.number: far for near, (far, _) in ports.items()}
     record = Record(
         next(iter(ports)).description,

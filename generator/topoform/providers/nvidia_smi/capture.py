@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from topoform.model.errors import InputError, bad_input
+from topoform.providers.common.pdsh import Line
 
 QUERY = ("--query-gpu=fabric.clusterUuid,fabric.cliqueId,fabric.state,fabric.status", "--format=csv")
 HINT = f"save the whole output of `nvidia-smi {' '.join(QUERY)}`"
@@ -19,8 +20,6 @@ _DAMAGED_ROW = re.compile(rf"(?:[\w.-]+, *)*[0-9a-f]{{8}}-[0-9a-f-]*(?:,.*)?|{UU
 _HEADER = re.compile(r"(?:^|, *)fabric\.clusterUuid *(?:,|$)", re.IGNORECASE)
 _ATTACHED = re.compile(r"Attached GPUs\s*: ([0-9]{1,4})")
 _FABRIC_KEYS = ("state", "status", "cliqueid", "clusteruuid")
-
-Line = tuple[int, str]
 
 
 @dataclass(frozen=True)

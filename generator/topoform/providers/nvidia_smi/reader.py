@@ -13,12 +13,11 @@ from topoform.model.names import host_key, is_node_name
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Reply
 from topoform.providers.common.instances import UniqueRecords
+from topoform.providers.common.pdsh import by_prefix
 from topoform.providers.common.records import HEAD
-from topoform.providers.nvidia_smi.capture import BARE_ROW, HINT, Capture, Gpu, Line, Run
+from topoform.providers.nvidia_smi.capture import BARE_ROW, HINT, Capture, Gpu, Run
 from topoform.providers.nvidia_smi.live import NvidiaSmiOptions
 
-_PREFIX = re.compile(r"(\w[\w.-]*):(?: |$)(.*)")
-_SHELL_FAILURE = re.compile(r"(?:pdsh@\S+|clush): (\w[\w.-]*): (.*)")
 _SIGN = re.compile(
     rf"NVSMI LOG|(?i:fabric\.clusterUuid)|^(?:\S+: )?(?:[ \t]*ClusterUUID +:|{BARE_ROW}[ \t]*$)", re.MULTILINE
 )
@@ -67,7 +66,7 @@ def parse(replies: Sequence[Reply], options: NvidiaSmiOptions, context: Context)
 
 
 def _read(reply: Reply, options: NvidiaSmiOptions) -> tuple[dict[str, Host], dict[str, Problem]]:
-    lines, failures = _by_prefix(reply.text)
+    lines, failures = by_prefix(reply.text)
     runs = {prefix: Capture(own, reply.name).runs for prefix, own in lines.items()}
     if not any(runs.values()):
         raise bad_input("this holds no fabric data from nvidia-smi", HINT, file=reply.name)
@@ -82,20 +81,6 @@ def _read(reply: Reply, options: NvidiaSmiOptions) -> tuple[dict[str, Host], dic
         host: Problem(f"{host} gave no whole answer: {text[:300]}", hint, file=reply.name, line=number)
         for host, (number, text) in failures.items()
     }
-
-
-def _by_prefix(text: str) -> tuple[dict[str, list[Line]], dict[str, Line]]:
-    """The lines under each `host: ` prefix or none, and the hosts that pdsh or clush complained of."""
-    lines = defaultdict(list)
-    failures = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if match := _SHELL_FAILURE.match(line):
-            failures[match[1]] = (number, match[2])
-        elif match := _PREFIX.match(line):
-            lines[match[1]].append((number, match[2]))
-        else:
-            lines[""].append((number, line))
-    return lines, failures
 
 
 def _add(hosts: dict[str, Host], run: Run, prefix: str, option: str | None, file: str) -> None:

@@ -1,0 +1,58 @@
+"""Ethernet fabrics, from the LLDP neighbours of hosts and switches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from topoform.model.cabling import CableList
+from topoform.model.codes import Code
+from topoform.model.errors import bad_input
+from topoform.model.finding import Finding, count
+from topoform.model.hostlist import brief
+from topoform.providers.base import Context, Discovery, Provider, Reply
+from topoform.providers.common.cable_list.tidy import devices_of
+from topoform.providers.common.site_cables import SiteOptions, discover_site, named_hosts
+from topoform.providers.lldp.captures import NAME_HINT, Captures, is_capture
+from topoform.providers.lldp.devices import identify
+from topoform.providers.lldp.live import LldpOptions, fetch
+from topoform.providers.lldp.pairing import pair_ends
+
+
+def parse(replies: Sequence[Reply], options: LldpOptions, context: Context) -> Discovery:
+    captures = Captures()
+    for reply in replies:
+        captures.read(reply)
+    file = replies[0].name if replies else None
+    if captures.silent and not captures.found:
+        failure = next(iter(captures.silent.values()))
+        raise bad_input(failure.message, failure.hint, file=failure.file, line=failure.line)
+    heard = identify(captures.found)
+    links = pair_ends(heard.sightings)
+    if not links:
+        hint = "check that lldpd runs, that the switches send LLDP, and that half a minute has passed since they began"
+        raise bad_input("no device has an LLDP neighbour", hint, file=file)
+
+    hosts = named_hosts(devices_of(links), options, context)
+    silent_hosts = named_hosts(captures.silent, options, context)
+    if options.pods:  # each is on a Node
+        hosts |= heard.asked
+        silent_hosts |= captures.silent.keys()
+    if hosts:  # a host that forwards calls itself a router, so the stations alone need not be all the hosts
+        hosts |= heard.stations
+    findings = [*heard.findings, *_findings(heard.guessed, heard.asked - devices_of(links), silent_hosts)]
+    found = discover_site(CableList(links, hosts), options, context, file, findings)
+    # A host that is off hides only itself, and a switch all that is behind it.
+    incomplete = [problem for device, problem in captures.silent.items() if device not in silent_hosts]
+    return replace(found, incomplete=incomplete)
+
+
+def _findings(guessed: set[str], alone: set[str], silent: set[str]) -> Iterator[Finding]:
+    if guessed:
+        message = f"{count(len(guessed), 'device')} named after the file, and heard by no other: {brief(guessed)}"
+        yield Finding(Code.HOST_FROM_FILE_NAME, message, tuple(sorted(guessed)), "note", NAME_HINT)
+    for devices, what in ((alone, "with no LLDP neighbour"), (silent, "that gave no answer")):
+        if devices:
+            message = f"{count(len(devices), 'device')} {what}: {brief(devices)}"
+            yield Finding(Code.NO_NEIGHBOURS, message, tuple(sorted(devices)), hint="run lldpctl there")
+
+
+PROVIDER = Provider(LldpOptions, parse, fetch, is_capture, recorded=frozenset(SiteOptions.model_fields))
