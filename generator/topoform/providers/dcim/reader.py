@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from topoform.formats.documents import is_json
 from topoform.model.cabling import CableList, Link
 from topoform.model.codes import Code
 from topoform.model.errors import bad_input
@@ -18,7 +19,7 @@ from topoform.providers.common.site_cables import SiteOptions, discover_site, na
 from topoform.providers.dcim.listings import read_listings
 from topoform.providers.dcim.panels import trace
 from topoform.providers.dcim.paths import TRACE_HINT, Paths
-from topoform.providers.dcim.sheets import is_sheet, read_sheet
+from topoform.providers.dcim.sheets import read_sheet
 from topoform.providers.dcim.site import Site
 
 _HOST_WORDS = frozenset(("server", "servers", "host", "compute", "gpu", "dgx", "storage"))
@@ -36,7 +37,7 @@ def parse(replies: Sequence[Reply], options: ReadOptions, context: Context) -> D
     site = Site()
     listings = []
     for reply in replies:
-        if reply.text.lstrip()[:1] in ("{", "[") and not is_sheet(reply.text):
+        if is_json(reply.text):
             listings.append(reply)
         else:
             read_sheet(reply, site)

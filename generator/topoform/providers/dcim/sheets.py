@@ -1,17 +1,15 @@
 """Reads NetBox's CSV of cables and of devices, in the form for import or as exported."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from topoform.formats.spreadsheet import header_candidates, read_rows
 from topoform.model.errors import bad_input
 from topoform.providers.base import Reply
 from topoform.providers.cables import cells
 from topoform.providers.dcim.site import Run, Site, Termination, device_name
 
-_WITHIN = 50  # lines; a title or notes may stand above the header
 _SYNONYMS = {
     "devicea": "sideadevice",
     "deviceb": "sidebdevice",
@@ -73,23 +71,17 @@ def _column(title: str) -> str:
 
 
 def _find_header(text: str) -> _Header | None:
-    for number, line in enumerate(text[:50_000].split("\n")[:_WITHIN], 1):
-        for delimiter in ",;\t|":
-            columns = list(map(_column, line.split(delimiter)))
-            if {"sideaname", "sidebname"} <= set(columns) or {"name", "role", "manufacturer"} <= set(columns):
-                return _Header(number, delimiter, columns)
+    for line, delimiter, titles in header_candidates(text):
+        columns = list(map(_column, titles))
+        if {"sideaname", "sidebname"} <= set(columns) or {"name", "role", "manufacturer"} <= set(columns):
+            return _Header(line, delimiter, columns)
     return None
 
 
 def _rows(reply: Reply, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:
-    body = "".join(reply.text.split("\n", header.line)[header.line :])
-    reader = csv.reader(io.StringIO(body), delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            said = list(map(cells.clean, row))
-            is_note = not any(said[1:]) and (len(said) > 1 or not said or " " in said[0])
-            if not is_note and list(map(_column, said)) != header.columns:
-                yield header.line + reader.line_num, dict(zip(header.columns, said, strict=False))
-    except csv.Error as error:
-        line = header.line + reader.line_num
-        raise bad_input(f"not valid CSV: {error}", "check the quotes", file=reply.name, line=line) from None
+    for line, row in read_rows(reply, header.line, header.delimiter):
+        said = list(map(cells.clean, row))
+        # A row that is cut within its first cell has one word there, and no other cell.
+        is_note = not any(said[1:]) and (len(said) != 1 or not said[0] or " " in said[0])
+        if not is_note and list(map(_column, said)) != header.columns:
+            yield line, dict(zip(header.columns, said, strict=False))
