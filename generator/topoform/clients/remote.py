@@ -3,10 +3,10 @@
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+from msgspec import Struct
 from pydantic import Field, model_validator
 
 from topoform.clients.kube import Access, Kube, selector_text
@@ -44,14 +44,12 @@ class Remote(Settings):
         return self
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Struct, frozen=True):
     stdout: str
     stderr: str
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """`host` is the machine's name: the ssh host, the pod's Node, or this machine."""
 
     host: str

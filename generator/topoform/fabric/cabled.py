@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from topoform.fabric.bandwidth import leaf_bandwidths
@@ -30,8 +30,7 @@ from topoform.model.topology import SwitchPath
 _GUID = attrgetter("guid")
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(Struct, frozen=True):
     nodes: list[Node]
     findings: list[Finding]
     groups: dict[str, tuple[str, ...]]

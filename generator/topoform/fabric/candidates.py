@@ -11,8 +11,9 @@ and of switches that are cabled the same only one is compared with the others.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
+
+from msgspec import Struct
 
 from topoform.fabric.components import connected_components
 from topoform.model.majority import commonest
@@ -23,8 +24,7 @@ _Votes = Mapping[str, Mapping[str, int]]
 """For each switch, the number of votes that each member has for it."""
 
 
-@dataclass(frozen=True)
-class Cohort:
+class Cohort(Struct, frozen=True):
     """Members that are cabled the same. Each has these `cables` and these `votes`, by switch."""
 
     members: list[str]

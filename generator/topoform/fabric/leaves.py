@@ -8,30 +8,28 @@ host that has no other gets a made-up leaf under its spine.
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import chain
+from operator import attrgetter
 
 from topoform.fabric.candidates import Uplinks
 from topoform.fabric.tree import Group, Tree
 from topoform.fabric.vote import vote_on_leaves
 from topoform.model.cabling import Cable, Switch
 
+_SWITCH = attrgetter("switch")
+
 
 def group_hosts(tree: Tree, cables: Mapping[str, Sequence[Cable]], previous: Mapping[str, str]) -> list[Group]:
     """`previous` gives each host's leaf in the last snapshot. Notes doubts and hosts on spines in `tree`."""
-    uplinks = {host: _count_by_switch(host_cables) for host, host_cables in cables.items()}
+    count = cache(Counter[str])  # hosts that are cabled alike share one
+    uplinks: dict[str, Mapping[str, int]] = {host: count(tuple(map(_SWITCH, own))) for host, own in cables.items()}
     if spines := _find_spines(tree.switches, uplinks):
         for host, counts in uplinks.items():
             uplinks[host] = _without_spines(tree, host, counts, spines)
     outcome = vote_on_leaves(uplinks, previous)
     tree.doubtful = outcome.doubtful
     return outcome.groups
-
-
-def _count_by_switch(cables: Sequence[Cable]) -> dict[str, int]:
-    counts: dict[str, int] = {}  # a Counter for each host is several times slower
-    for cable in cables:
-        counts[cable.switch] = counts.get(cable.switch, 0) + 1
-    return counts
 
 
 def _find_spines(switches: Mapping[str, Switch], uplinks: Uplinks) -> set[str]:

@@ -10,8 +10,9 @@ several sets of peers, and only such a switch counts as above them.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import filterfalse
+
+from msgspec import Struct
 
 from topoform.fabric.tree import Tree
 from topoform.model.majority import commonest
@@ -20,16 +21,14 @@ Pattern = tuple[str, ...]
 """The switch at the far end of each uplink."""
 
 
-@dataclass
-class Peers:
+class Peers(Struct):
     uppers: frozenset[str]
     """Where the uplinks of the commonest pattern lead."""
     cabled: dict[Pattern, list[str]]
     """The switches that have each pattern."""
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(Struct, frozen=True):
     switches: set[str]
     peers: list[Peers]
     above: set[str]

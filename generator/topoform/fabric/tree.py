@@ -4,13 +4,12 @@ A fabric is no tree: a host has a cable to the leaf of each rail, and a leaf has
 tree, so the switches that serve the same members stand as one `Group`.
 """
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from topoform.model.cabling import Switch
 
 
-@dataclass
-class Group:
+class Group(Struct):
     """Switches that serve the same members, such as the rails of a unit or the spines of a pod."""
 
     id: str
@@ -20,8 +19,7 @@ class Group:
     """Host names in the leaf tier, and above it the ids of groups of the tier below."""
 
 
-@dataclass(frozen=True)
-class StrayUplink:
+class StrayUplink(Struct, frozen=True):
     """A cable from `port` of `switch` to `far`, which is not in the group above it."""
 
     switch: str
@@ -29,18 +27,17 @@ class StrayUplink:
     far: str
 
 
-@dataclass
-class Tree:
+class Tree(Struct):
     """The groups, and what was overruled or guessed to get them."""
 
     switches: dict[str, Switch]
-    tiers: list[list[Group]] = field(default_factory=list)
+    tiers: list[list[Group]] = []
     """From the leaves up."""
-    doubtful: dict[str, list[str]] = field(default_factory=dict)
+    doubtful: dict[str, list[str]] = {}
     """For each host whose place a tie decided, the switches that lost."""
-    on_spines: dict[str, str] = field(default_factory=dict)
+    on_spines: dict[str, str] = {}
     """The hosts that have no leaf, and the spine or core of each."""
-    strays: list[StrayUplink] = field(default_factory=list)
+    strays: list[StrayUplink] = []
 
     @property
     def leaf_groups(self) -> list[Group]:

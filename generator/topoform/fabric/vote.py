@@ -8,14 +8,14 @@ is settled by `_break_tie`. Each candidate that wins a member becomes a group.
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from topoform.fabric.candidates import Candidates, Cohort, Uplinks
 from topoform.fabric.tree import Group
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     groups: list[Group]
     doubtful: dict[str, list[str]]
     """For each host whose place a tie decided, the switches that lost."""

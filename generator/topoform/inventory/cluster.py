@@ -1,8 +1,9 @@
 """The shape of cluster.yaml."""
 
+from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, create_model, field_validator
 
 from topoform.formats.settings import DnsLabel, Settings
 from topoform.model.labels import HOSTNAME
@@ -92,3 +93,16 @@ class ClusterConfig(Settings):
         if self.node_labels:
             keys = {key for key in keys if not self.node_labels.owns(key)}
         return frozenset(keys)
+
+
+def model_for(value: Any) -> type[ClusterConfig]:
+    """`ClusterConfig`, less the rules of the sections that `value` lacks, which take long to build."""
+    given = value if isinstance(value, dict) else {}
+    fields = ClusterConfig.model_fields
+    return _without(tuple(name for name in OUTPUTS if name in fields and fields[name].alias not in given))
+
+
+@cache
+def _without(sections: tuple[str, ...]) -> type[ClusterConfig]:
+    unchecked: dict[str, Any] = {name: (Any, ClusterConfig.model_fields[name].default) for name in sections}
+    return create_model(ClusterConfig.__name__, __base__=ClusterConfig, **unchecked)

@@ -1,7 +1,8 @@
 """Lays a cluster's own file over the fleet's defaults.yaml, and remembers which of the two each value came from."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from topoform.formats.yaml_reader import Document
 from topoform.model.errors import Key
@@ -11,8 +12,7 @@ NAMED_ENTRIES = ("sources", "serving", "templates")
 NOT_SECTIONS = ("apiVersion", "kind", "sources")
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(Struct, frozen=True):
     file: str
     document: Document
 

@@ -11,7 +11,7 @@ from topoform.formats.text import read_text, tidied
 from topoform.formats.validation import validate
 from topoform.formats.yaml_pasted import with_plain_layout
 from topoform.formats.yaml_reader import Document, read_yaml
-from topoform.inventory.cluster import ClusterConfig
+from topoform.inventory.cluster import ClusterConfig, model_for
 from topoform.inventory.defaults import Layer, inherit, origin
 from topoform.model.errors import InputError, Key, Problem, Problems, bad_input
 from topoform.outputs.plan import InventoryFile
@@ -58,7 +58,7 @@ def load_inventory(name: str, text: str, file: str, defaults: Layer | None = Non
     problems = Problems()
     with located(own, defaults):
         with problems.caught():
-            config = validate(ClusterConfig, value)
+            config = validate(model_for(value), value)
         sources = _sources(value, problems)
         problems.found.sort(key=lambda problem: origin(problem.key, own, defaults).document.place(problem.key))
         problems.check()

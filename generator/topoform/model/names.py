@@ -7,6 +7,7 @@ from collections.abc import Sequence
 _LABEL_VALUE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
 _DNS_LABEL = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?")
 _SUBDOMAIN = re.compile(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*")
+_NUMBER = re.compile(r"([0-9]+)")
 _NODE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
 _CLIQUE = re.compile(r"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})\.[0-9]+")
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]+")
@@ -106,4 +107,6 @@ def is_level(text: str) -> bool:
 
 def natural_key(name: str) -> tuple[str, str]:
     """Sorts n9 before n10."""
-    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name), name
+    parts = _NUMBER.split(name)
+    parts[1::2] = [number.zfill(20) for number in parts[1::2]]
+    return "".join(parts), name

@@ -6,15 +6,15 @@ many patterns there are. A piece in the middle is taken where it first occurs, w
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from msgspec import Struct
 
-@dataclass(slots=True)
-class _Branch:
-    next: dict[int, dict[str, "_Branch"]] = field(default_factory=dict)
+
+class _Branch(Struct):
+    next: dict[int, dict[str, "_Branch"]] = {}
     """By the length of a piece that a star follows, and then by that piece."""
-    endings: dict[int, dict[str, list[str]]] = field(default_factory=dict)
+    endings: dict[int, dict[str, list[str]]] = {}
     """Whole patterns, by the length of their last piece, and then by that piece."""
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from msgspec import Struct
+
 from topoform.model.artifact import Artifact
 from topoform.model.errors import Key
 from topoform.model.finding import Finding
@@ -16,16 +18,14 @@ Summary = TypeVar("Summary")
 Document = TypeVar("Document")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """A row of the README's table of outputs."""
 
     consumer: str
     gets: str
 
 
-@dataclass(frozen=True)
-class Chapter:
+class Chapter(Struct, frozen=True):
     """A part of the README, with its heading."""
 
     markdown: str

@@ -22,8 +22,7 @@ class Risk(Struct, frozen=True):
     message: str
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(Struct, frozen=True):
     """What a consumer will do when the change is merged."""
 
     consumer: str

@@ -1,45 +1,41 @@
 """What one output can tell the others without knowing which of them are on."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
+
+from msgspec import Struct
 
 from topoform.model.finding import Finding
 from topoform.model.node import Node
 
 
-@dataclass(frozen=True)
-class Overruled:
+class Overruled(Struct, frozen=True):
     """A finding of the sources that an output knows better, and that is therefore dropped."""
 
     finding: Finding
 
 
-@dataclass(frozen=True)
-class NodeLabel:
+class NodeLabel(Struct, frozen=True):
     """A label to put on Nodes, with its value for each of them."""
 
     key: str
     values: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class NodeAnnotation:
+class NodeAnnotation(Struct, frozen=True):
     key: str
     values: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(Struct, frozen=True):
     """What some pods ask for together, and the Nodes on which they may land."""
 
     amounts: Mapping[str, Fraction]
     nodes: Collection[str]
 
 
-@dataclass(frozen=True)
-class PodDemand:
+class PodDemand(Struct, frozen=True):
     """The pods of a workload that an output runs, at their peak."""
 
     name: str
@@ -48,16 +44,14 @@ class PodDemand:
     needs: Sequence[Need]
 
 
-@dataclass(frozen=True)
-class Area:
+class Area(Struct, frozen=True):
     """The nodes on which a named workload may run, for the map and for `show`."""
 
     name: str
     nodes: Collection[Node]
 
 
-@dataclass(frozen=True)
-class BlockLayout:
+class BlockLayout(Struct, frozen=True):
     """A scheduler's blocks, for the map and for `show`."""
 
     title: str
@@ -67,8 +61,7 @@ class BlockLayout:
     """The names of each block's nodes, in the scheduler's order. Padding has none."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chart:
+class Chart(Struct, frozen=True, kw_only=True):
     """A Helm chart and its release, whose values an output has written to `<output>/values.yaml`."""
 
     output: str
@@ -79,8 +72,7 @@ class Chart:
     namespace: str
 
 
-@dataclass(frozen=True)
-class OurRelease:
+class OurRelease(Struct, frozen=True):
     """A chart for the GitOps tool to install. Its values may depend on later outputs, so they are made on demand."""
 
     chart: Chart
@@ -89,8 +81,7 @@ class OurRelease:
     """The name of the chart's pre-delete hook, which must not run."""
 
 
-@dataclass(frozen=True)
-class UsersRelease:
+class UsersRelease(Struct, frozen=True):
     """A chart that the user has installed, and that takes our values beside theirs."""
 
     chart: Chart
@@ -99,15 +90,13 @@ class UsersRelease:
     """Raises `InputError` if a ConfigMap could not hold it."""
 
 
-@dataclass(frozen=True)
-class SchedulerLevels:
+class SchedulerLevels(Struct, frozen=True):
     """The label keys that a scheduler groups nodes by, for later schedulers to use too."""
 
     keys: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Occupied:
+class Occupied(Struct, frozen=True):
     """Nodes whose GPUs are held for good by pods that no manifest here shows."""
 
     nodes: Collection[str]
@@ -116,8 +105,7 @@ class Occupied:
 EVERY_NAMESPACE = "*"
 
 
-@dataclass(frozen=True)
-class MadeInCluster:
+class MadeInCluster(Struct, frozen=True):
     """Objects that a chart's hooks and controllers make from our values, so that no manifest shows them."""
 
     objects: Callable[[], Iterable[dict[str, Any]]]

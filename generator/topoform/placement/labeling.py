@@ -1,8 +1,9 @@
 """The labels that each Node has once our output is applied, and the levels that they make."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from topoform.formats.validation import suggest
 from topoform.model import labels
@@ -15,8 +16,7 @@ from topoform.providers.platforms import known_value
 Reader = Callable[[Node], str | None]
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(Struct, frozen=True):
     """`name` is `accelerator`, `tier-N`, or for any other label its key."""
 
     name: str

@@ -1,7 +1,9 @@
 """The pure pipeline: an inventory and its snapshots in, a plan and its files out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from topoform.inventory.cluster import ClusterConfig
 from topoform.inventory.load import Inventory
@@ -18,8 +20,7 @@ from topoform.workspace.kept_files import check_kept_file
 from topoform.workspace.repository import Repository
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(Struct, frozen=True):
     inventory: Inventory
     plan: Plan
     artifacts: list[Artifact]

@@ -7,8 +7,9 @@ the other should are a swap. What is left of the gaps is missing, and what is le
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import median_low
+
+from msgspec import Struct
 
 from topoform.fabric.faults.missing_cables import Gap, find_gaps, missing_cable
 from topoform.fabric.faults.survey import STORAGE_HINT, Survey
@@ -19,8 +20,7 @@ from topoform.model.finding import Finding, PortFault
 from topoform.model.majority import commonest
 
 
-@dataclass(frozen=True)
-class _Move:
+class _Move(Struct, frozen=True):
     cable: Cable
     gap: Gap
     group: Group

@@ -7,7 +7,8 @@ wrong uplinks that each end where the other should are one swap.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from topoform.fabric.faults.survey import Survey
 from topoform.fabric.levels import Peers
@@ -17,8 +18,7 @@ from topoform.model.hostlist import brief
 from topoform.model.names import natural_key
 
 
-@dataclass(frozen=True)
-class _Wrong:
+class _Wrong(Struct, frozen=True):
     switch: str
     port: str
     """Several, joined by `or`, if only one of the cables to `far` is wrong."""

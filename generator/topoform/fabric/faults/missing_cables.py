@@ -8,7 +8,9 @@ dead port, so the adapter and the port are inferred from the neighbours.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from topoform.fabric.faults.survey import STORAGE_HINT, Survey
 from topoform.fabric.tree import Group
@@ -22,8 +24,7 @@ _MAX_PORTS_TO_SUGGEST = 3
 _MAX_PORT_DIGITS = 3  # a longer number is no port, and listing the gaps below it could take all memory
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(Struct, frozen=True):
     """A cable that `host` should have to `leaf`."""
 
     host: str

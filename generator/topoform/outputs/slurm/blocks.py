@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from topoform.model.errors import Key, Problems, bad_input
 from topoform.model.names import domain_name, natural_key, rack_of, tier_number
@@ -14,8 +15,7 @@ from topoform.outputs.slurm.settings import Layout
 _LAST = "~"  # for an unknown switch: it sorts after every real name
 
 
-@dataclass
-class Unit:
+class Unit(Struct):
     """A domain, sub-domain or switch: nodes that belong in one block, if the base size allows."""
 
     name: str

@@ -5,9 +5,10 @@ Each cable is printed from both ends, so we read the switches' end and use the o
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from topoform.formats.text import line_at
 from topoform.model.errors import Problem, bad_input
@@ -38,8 +39,7 @@ _VENDOR_QUERY = re.compile(r"\battr\w* 0xff[0-9a-f]{2}\b", re.IGNORECASE)  # opt
 _AGAIN = "run ibnetdiscover again, and keep all of its output"
 
 
-@dataclass
-class Record:
+class Record(Struct):
     """One switch chip. `adapters` holds (port, GUID, description), and `links` maps a port to a switch's GUID."""
 
     description: str
@@ -47,7 +47,7 @@ class Record:
     adapters: list[tuple[str, str, str]]
     system: str = ""
     speed: str = ""
-    speeds: Mapping[str, str] = field(default_factory=dict)
+    speeds: Mapping[str, str] = {}
     """By port, those that are not `speed`."""
     far_ends: Callable[[], Mapping[str, tuple[str, str]]] = dict
     """By port, the GUID and the port at the other end. Asked only if the cables are recorded."""
@@ -59,10 +59,9 @@ class Record:
         self.speeds = {port: speed for port, speed in by_port.items() if speed != self.speed}
 
 
-@dataclass
-class Dump:
-    switches: dict[str, Record] = field(default_factory=dict)
-    incomplete: list[Problem] = field(default_factory=list)
+class Dump(Struct):
+    switches: dict[str, Record] = {}
+    incomplete: list[Problem] = []
 
 
 def is_dump(text: str) -> bool:

@@ -6,7 +6,8 @@ a square is a whole NVLink domain, or else a run of nodes, in the state of its w
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from topoform.model.names import natural_key
 from topoform.model.node import Node
@@ -20,8 +21,7 @@ _MAX_SQUARES = 20_000
 _MAX_STRIPS = 2400
 
 
-@dataclass(frozen=True)
-class Strip:
+class Strip(Struct, frozen=True):
     squares: str
     """The state of each."""
     domain: str | None = None
@@ -29,16 +29,14 @@ class Strip:
     """Such as 17/18, for the whole domain."""
 
 
-@dataclass
-class Cell:
+class Cell(Struct):
     nodes: int = 0
     is_warned: bool = False
-    strips: list[Strip] = field(default_factory=list)
-    serves: list[str] = field(default_factory=list)
+    strips: list[Strip] = []
+    serves: list[str] = []
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(Struct, frozen=True):
     cells: dict[SwitchPath, Cell]
     """By path. The nodes that have none are under ()."""
     cell_is: str

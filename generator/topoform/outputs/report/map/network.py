@@ -1,8 +1,9 @@
 """Draws the network: the cells in a box for each switch above them, in a band for each switch above that."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from math import isqrt
+
+from msgspec import Struct
 
 from topoform.model.topology import SwitchPath
 from topoform.outputs.report.map import shapes
@@ -15,8 +16,7 @@ _MAX_NAMED = 96  # strips
 _MAX_LABEL = 150  # pixels
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(Struct, frozen=True):
     """The same for every cell, so that they line up."""
 
     pitch: int

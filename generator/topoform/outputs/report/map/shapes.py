@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from html import escape
+
+from msgspec import Struct
 
 WIDTH, MARGIN = 880, 16
 INNER = WIDTH - 2 * MARGIN
@@ -11,8 +12,7 @@ CHARACTER = 6.1  # pixels, in a 10 px monospace font
 LINE = 14
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(Struct, frozen=True):
     width: int
     height: int
     svg: str
