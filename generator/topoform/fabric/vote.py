@@ -41,8 +41,11 @@ def vote_on_parents(uplinks: Uplinks, previous: Mapping[str, str]) -> list[Group
 def _cabled_alike(uplinks: Uplinks) -> list[tuple[list[str], Mapping[str, int]]]:
     """Each set of members that have the same cables, with those cables."""
     alike: dict[frozenset[tuple[str, int]], list[str]] = defaultdict(list)
+    last: Mapping[str, int] | None = None
     for member, cables in uplinks.items():
-        alike[frozenset(cables.items())].append(member)
+        if cables is not last:  # neighbours often share the very mapping
+            last, members = cables, alike[frozenset(cables.items())]
+        members.append(member)
     return [(members, uplinks[members[0]]) for members in alike.values()]
 
 

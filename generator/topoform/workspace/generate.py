@@ -60,7 +60,7 @@ def _leftovers(repository: Repository) -> Iterator[Path]:
 
 
 def _each(repository: Repository, names: Sequence[str], check: bool) -> Iterator[Outcome]:
-    work = partial(_generate_one, repository, check=check)
+    work = partial(_generate_one, repository, check=check, alone=len(names) == 1)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if len(names) < _WORTH_A_POOL or cores < 2:
         yield from map(work, names)
@@ -70,7 +70,7 @@ def _each(repository: Repository, names: Sequence[str], check: bool) -> Iterator
     yield from map_on_cores(work, names, min(cores, len(names)))
 
 
-def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
+def _generate_one(repository: Repository, name: str, check: bool, alone: bool) -> Outcome:
     try:
         if not repository.folder(name).is_dir():
             hint = "restore the folder that it stands for; to remove the cluster, delete it"
@@ -80,9 +80,17 @@ def _generate_one(repository: Repository, name: str, check: bool) -> Outcome:
             changes = sync(repository.output(name), built.artifacts, check)
     except TopoformError as error:
         return Outcome(name, error=error)
+    if alone:
+        _leave_to_the_collector(built)
     plan, gitops = built.plan, built.inventory.config.gitops
     findings = [*plan.findings, *_overlay_findings(repository, name, synced=bool(gitops))]
     return Outcome(name, changes, plan.topology.description, findings, gitops)
+
+
+def _leave_to_the_collector(value: object) -> None:
+    """Freeing a large cluster node by node is a tenth of a run that is about to end. A cycle puts that off."""
+    cycle = [value]
+    cycle.append(cycle)
 
 
 def _overlay_findings(repository: Repository, name: str, synced: bool) -> Iterator[Finding]:

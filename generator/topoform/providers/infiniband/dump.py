@@ -6,6 +6,7 @@ Each cable is printed from both ends, so we read the switches' end and use the o
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cached_property
+from sys import intern
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -120,7 +121,8 @@ def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, R
             # Records open with `key=value` lines, and finding the next `=` is much quicker than searching for a header.
             has_preamble = "guid=" in text[max(header.start() - 80, 0) : header.start()]
             following = _HEADER.search(text, max(header.end(), text.find("=", header.end()) if has_preamble else 0))
-            _add(found, header[1], _read_switch(text, header, following.start() if following else len(text)), reply)
+            record = _read_switch(text, header, following.start() if following else len(text))
+            _add(found, intern(header[1]), record, reply)
         else:  # adapters are most of the records, and we need none
             letter = text.find("w", header.end())
             start = text.find("\nSwitch", letter - 2) if letter >= 0 else -1
@@ -162,7 +164,8 @@ class _Links(Mapping[str, str]):
     @cached_property
     def _far(self) -> list[str]:
         text, start, end = self._record
-        return _FAR_SWITCH.findall(text, max(text.find("S", start, end) - 1, start), end)
+        # One copy of each GUID, and not one for each cable, stays in the processor's cache through every later pass.
+        return list(map(intern, _FAR_SWITCH.findall(text, max(text.find("S", start, end) - 1, start), end)))
 
     @cached_property
     def _by_port(self) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
+from sys import intern
 
 from msgspec.structs import replace
 
@@ -62,7 +63,8 @@ def _cables(switches: Mapping[str, Record], names: Mapping[str, str]) -> tuple[l
                 adapter = mapped or adapter
             if host_word(host):
                 identity = "" if guid in second_ports else guid
-                cables.append(Cable(host, adapter.strip() or f"0x{guid}", switch, port, identity))
+                adapter = intern(adapter.strip()) or f"0x{guid}"
+                cables.append(Cable(intern(host), adapter, switch, port, identity))
             elif not is_aggregation_node(description):
                 unnamed.append(Cable(f"H-{guid}", "", switch, port))
     return cables, unnamed
