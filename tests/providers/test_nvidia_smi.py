@@ -3,7 +3,7 @@ import platform
 import pytest
 
 from tests.support.fakes.calls import by_name, fetch, findings, install_program, read, refusal
-from topoform.providers import Node, ProviderError, Reply
+from topoform.providers import Context, Node, ProviderError, Reply
 from topoform.providers.nvidia_smi import PROVIDER
 from topoform.providers.registry import detect_provider
 
@@ -132,3 +132,7 @@ def test_a_table_that_a_spreadsheet_has_saved_reads_the_same():
     quoted = "".join('"' + line.replace(",", '","') + '"\n' for line in TABLE.splitlines())
     for text in (quoted, TABLE.upper()):
         assert detected(text, host="a").nodes == detected(TABLE, host="a").nodes
+
+
+def test_a_suffix_in_capitals_is_no_part_of_the_host_name():
+    assert PROVIDER.parse([Reply("gpu1.CSV", TABLE)], PROVIDER.options(), Context()).nodes[0].name == "gpu1"

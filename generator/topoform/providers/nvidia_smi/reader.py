@@ -21,7 +21,7 @@ from topoform.providers.nvidia_smi.live import NvidiaSmiOptions
 _SIGN = re.compile(
     rf"NVSMI LOG|(?i:fabric\.clusterUuid)|^(?:\S+: )?(?:[ \t]*ClusterUUID +:|{BARE_ROW}[ \t]*$)", re.MULTILINE
 )
-_SUFFIXES = re.compile(r"(?:\.(?:txt|csv|log|out|gz))+$")
+_SUFFIXES = re.compile(r"(?:\.(?:txt|csv|log|out|gz))+$", re.IGNORECASE)
 _NAME_HINT = "run nvidia-smi through pdsh, which puts `HOST: ` before each line, or set the option host"
 _FINDINGS = {
     Code.HOST_FROM_FILE_NAME: ("named after the file, as the capture gives no host name", _NAME_HINT),
