@@ -231,3 +231,27 @@ def test_a_drained_fence_is_not_taken_for_a_typo(pool, fence):
     pool.configure(kueue=None, serving={"m": entry(slices=1, placement={"fence": fence, "domains": ["nn-leaf1"]})})
     verdicts = pool.run("check", "--without", "nn-leaf1", status=1).stdout
     assert "may run on 8 nodes, and each is drained, cordoned or absent" in verdicts
+
+
+@pytest.mark.parametrize("slurm", [{}, {"plugin": "topology/block", "blocksFrom": "tier-0", "blockSizes": [4]}])
+@pytest.mark.parametrize("selector", [{}, {f"{LAYER}3": "nn-leaf1"}])
+def test_dynamic_slinky_keeps_the_place_of_a_pool_at_zero(repo, slurm, selector):
+    sections = {"nodeLabels": POLICY, "slurm": slurm, "slinky": {"nodeSelector": selector}}
+    repo.start(sections | {"reserved": [{"in": "nn-leaf1", "nodes": 4}]}, kubernetes=node_list(eks_nodes("a", 4, 2)))
+
+    def for_slinky():
+        return {path: data for path, data in repo.generate().applied().items() if "slurm/" not in str(path)}
+
+    before = for_slinky()
+    repo.snapshot(kubernetes=node_list(eks_nodes("a", 4, 0)))
+    assert for_slinky() == before
+    assert not [path for path in repo.out.rglob("*.*") if "promised-" in path.read_text()]
+
+
+def test_check_finds_no_gpu_on_a_promised_worker_of_slinky(repo):
+    sections = {"nodeLabels": POLICY, "slinky": {"nodeSelector": {f"{LAYER}3": "nn-leaf1"}}, "reserved": ROOM}
+    repo.start(sections, kubernetes=eks(1, 2))
+    pod = {"containers": [{"name": "c", "image": "i", "resources": {"limits": {"nvidia.com/gpu": 8}}}]}
+    spec = {"replicas": 2, "template": {"spec": pod}}
+    manifest = {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "two"}, "spec": spec}
+    assert "never" in repo.run("check", "-f", repo.file("two.json", manifest), status=1).stdout

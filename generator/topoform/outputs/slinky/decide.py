@@ -13,7 +13,7 @@ from topoform.model.finding import Finding, about
 from topoform.model.node import Node
 from topoform.outputs.plan import Plan
 from topoform.outputs.slinky.settings import Slinky
-from topoform.outputs.slinky.workers import select_workers
+from topoform.outputs.slinky.workers import idle_rooms, select_workers
 from topoform.outputs.slurm.decide import SlurmPlan, plan_slurm
 from topoform.outputs.slurm.layout import TREE, SlurmTopology, SwitchLine, require_release
 from topoform.outputs.slurm.settings import Slurm
@@ -45,8 +45,10 @@ def decide(config: Slinky, plan: Plan) -> SlinkyPlan:
     slurm, topology = plan.section(Slurm) or Slurm(), plan.topology
     # Slinky takes the block sizes of the plan for every node, so that one `pin` holds for both.
     whole = plan.decision(SlurmPlan) or plan_slurm(slurm, topology)
-    workers = {name: node for name, node in select_workers(config, plan).items() if name not in topology.promised}
-    if not workers:
+    selected = select_workers(config, plan)
+    workers = {name: node for name, node in selected.items() if name not in topology.promised}
+    idle = idle_rooms(selected, slurm, topology) if config.mode == "dynamic" else []
+    if not workers and not idle:
         raise bad_input(
             "no selected Node is a Slinky worker", "check slinky.nodeSelector", key=("slinky", "nodeSelector")
         )
@@ -63,11 +65,18 @@ def decide(config: Slinky, plan: Plan) -> SlinkyPlan:
         raise bad_input(
             "Slinky needs the topology name unplaced", "choose another", key=("slurm", "topologies", "unplaced")
         )
+    if idle:  # one stand-in keeps the switch or block of a pool at zero, for its first node to register in
+        own = own.with_nodes([*own.nodes, *(promised[0] for promised in idle)])
     listed = plan_slurm(slurm, own, dynamic=True, sizes=sizes)
     places = _places(listed.topologies)
+    if idle:
+        listed = _with_nodes(listed, lambda nodes: [node for node in nodes if node not in topology.promised])
     specs = {
         name: places.get(node.name) or f"{FALLBACK.name}:{UNPLACED}:{own_leaf(name)}" for name, node in workers.items()
     }
+    for promised in idle:
+        if spec := places.get(promised[0].name):
+            specs |= dict.fromkeys((node.name for node in promised), spec)
     lost = [node.name for node in workers.values() if node.name not in places]
     findings = about(
         Code.SLINKY_UNPLACED, lost, "no tree or block holds {}, so Slinky registers them as unplaced", "note"

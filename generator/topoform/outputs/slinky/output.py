@@ -11,6 +11,7 @@ from topoform.outputs.slinky.decide import SlinkyPlan, decide
 from topoform.outputs.slinky.files import files, values_text
 from topoform.outputs.slinky.review import SlinkySummary, drift, review, summarize
 from topoform.outputs.slinky.settings import Slinky
+from topoform.outputs.slinky.workers import select_workers
 from topoform.outputs.slurm.output import block_layouts
 
 _CHARTS = "ghcr.io/slinkyproject/charts"
@@ -22,7 +23,7 @@ def _offers(slinky: SlinkyPlan, plan: Plan) -> Iterator[object]:
     if not plan.offers(BlockLayout):
         yield from block_layouts(slinky.listed, "Slinky")
     if config.node_selector:
-        yield Occupied(slinky.workers)
+        yield Occupied(select_workers(config, plan))  # those that are only promised too
     if slinky.specs:
         yield NodeAnnotation(labels.TOPOLOGY_SPEC, slinky.specs)
     if config.delivery == "values":

@@ -167,15 +167,13 @@ class HostFinder:
         return Remark(f"no single node has all that its {name} needs", "ask for less", where, for_room=True)
 
     def _why_unselected(self, template: Template) -> Remark:
-        spec = template.spec
-        if not spec.get("nodeName") and (
-            away := self.cluster.away(spec.get("nodeSelector") or {}, required_terms(spec))
-        ):
-            message = (
-                f"its {template.name} may run on {count(len(away), 'node')}, and each is drained, cordoned or absent"
-            )
+        selector = template.spec.get("nodeSelector") or {}
+        away = self.cluster.away(selector, required_terms(template.spec))
+        if away and not template.spec.get("nodeName"):
+            nodes = count(len(away), "node")
+            message = f"its {template.name} may run on {nodes}, and each is drained, cordoned or absent"
             return Remark(message, "move it to other nodes first, or bring these back", (*template.key, "spec"))
-        for label, value in (template.spec.get("nodeSelector") or {}).items():
+        for label, value in selector.items():
             values = {node.label(label) or "" for node in self.pool.samples.values()} - {""}
             if self.cluster.knows(label) and value not in values:
                 hint = f"its values are {brief(values)}" if values else self._hint_for(label)
