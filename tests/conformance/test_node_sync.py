@@ -123,8 +123,9 @@ def test_drift_is_clean_and_then_catches_edits(synced):
 def test_drift_names_a_new_node_that_would_get_labels(synced):
     synced.repo.configure(nodes={"exclude": "r0n5"})
     synced.sync()
-    synced.kube.add_nodes([node("r0n4"), node("r0n5"), node("cpu", gpus=0)])
-    assert synced.drift(1) == "Node r0n4: new, and has none of our labels; take a snapshot\n"
+    by_dra = node("r0n6", {"nvidia.com/gpu.count": "8"}, gpus=0)
+    synced.kube.add_nodes([node("r0n4"), node("r0n5"), by_dra, node("cpu", gpus=0)])
+    assert synced.drift(1) == "Node r0n[4,6]: new, and has none of our labels; take a snapshot\n"
     synced.repo.run("snapshot")
     synced.drift(0)  # no source places it, which `generate` says
 

@@ -33,17 +33,17 @@ def selected_labels(value: Any) -> Iterator[str]:
 
 def allowed_nodes(nodes: Mapping[str, Node], terms: Sequence[Term], labeling: Labeling, key: Key) -> dict[str, Node]:
     """Raises `InputError`, at `key`, if no source tells of a label that the terms name."""
-    allowed: set[str] = set()
-    for term in terms:
-        expressions, fields = term.get("matchExpressions") or (), term.get("matchFields") or ()
-        names = list(nodes) if expressions or fields else []
-        for requirement in expressions:
-            read = labeling.selector_reader(requirement["key"], key)
-            names = [name for name in names if _meets(read(nodes[name]), requirement)]
-        for requirement in fields:  # the only field is metadata.name
-            names = [name for name in names if _meets(name, requirement)]
-        allowed.update(names)
-    return {name: node for name, node in nodes.items() if name in allowed}
+    readers = {label: labeling.selector_reader(label, key) for label in term_labels(terms)}
+    allowed = {}
+    for name, node in nodes.items():
+        own = {label: read(node) for label, read in readers.items()}
+        if any(matches_term(term, name, own.get) for term in terms):
+            allowed[name] = node
+    return allowed
+
+
+def term_labels(terms: Sequence[Term]) -> list[str]:
+    return [requirement["key"] for term in terms for requirement in term.get("matchExpressions") or ()]
 
 
 def matches_term(term: Term, name: str, label: Callable[[str], str | None]) -> bool:

@@ -142,7 +142,8 @@ def _is_adopted(metadata: Mapping[str, Any], config: NodeLabels) -> bool:
 
 def _lacks_gpus(node: Mapping[str, Any]) -> bool:
     allocatable = (node.get("status") or {}).get("allocatable") or {}
-    return bool(allocatable) and all(allocatable.get(resource, "0") == "0" for resource in GPU_RESOURCES)
+    by_dra = (node["metadata"].get("labels") or {}).get(labels.GPU_COUNT, "0") != "0"
+    return bool(allocatable) and not by_dra and all(allocatable.get(name, "0") == "0" for name in GPU_RESOURCES)
 
 
 def _committed_marks(live: Live) -> dict[str, _Marks]:

@@ -16,7 +16,7 @@ from topoform.outputs.offers import NodeLabel, Occupied
 from topoform.outputs.plan import Plan
 from topoform.placement.capacity import PODS, gpu_resource, offered
 from topoform.placement.gpus import schedulable_gpus
-from topoform.placement.node_affinity import Term, matches_term
+from topoform.placement.node_affinity import Term, matches_term, term_labels
 from topoform.placement.pods import MILLI
 from topoform.placement.pool import Pool
 from topoform.providers import platforms
@@ -48,7 +48,7 @@ class Cluster:
 
     def away(self, selector: Mapping[str, str], terms: Sequence[Term] | None) -> list[str]:
         """The drained, cordoned or absent nodes that a pod's selector and affinity allow."""
-        keys = {*selector, *(rule["key"] for term in terms or () for rule in term.get("matchExpressions") or ())}
+        keys = {*selector, *term_labels(terms or ())}
         readers = {key: self._reader(key) for key in keys if self.knows(key)}
         found = []
         for name, node in self._plan.topology.kubernetes_nodes.items():
