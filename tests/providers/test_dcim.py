@@ -65,7 +65,7 @@ def messages(found):
 @pytest.mark.parametrize(
     ("provider", "files"),
     [
-        ("netbox", [page(interfaces()), page(devices())]),
+        ("netbox", [page(interfaces()), page([device | {"config_context": {"lldp": {}}} for device in devices()])]),
         ("nautobot", [page(interfaces(nautobot=True)), page(devices(nautobot=True))]),
         ("netbox", [imported(PATCHED), DEVICES]),
         ("netbox", [exported(PATCHED), DEVICES]),

@@ -30,9 +30,9 @@ BUILT_IN = {
     "nvidia-smi": "nvidia_smi",
     "cables": "cables",
     "table": "table",
-    "lldp": "lldp",
     "nautobot": "nautobot",
     "netbox": "netbox",
+    "lldp": "lldp",
     "ufm": "ufm",
     "firebird": "firebird",
 }

@@ -160,4 +160,4 @@ def _termination(port: Port, kind: str, file: str) -> Termination:
         hint = "ask Nautobot with ?depth=1, for the devices too"
         raise bad_input("a cable's end has only an id, and no name", hint, file=file)
     device = port.device or Named()
-    return Termination(device_name(device.name), port.name or "", kind, str(device.id))
+    return Termination(device_name(device.name), (port.name or "").strip(), kind, str(device.id))
