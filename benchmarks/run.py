@@ -4,21 +4,16 @@ Usage: python -m benchmarks.run [NAME...]
 """
 
 import compileall
-import os
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from benchmarks.timing import ROOT, Row, Run, Usage, compare, measure
+
 TOPOFORM = str(Path(sys.executable).with_name("topoform"))
-ROUNDS = 5
 NAMES = ("infiniband", "cabling", "blocks", "everything", "pick", "examples", "scaling", "serving", "check", "fleet")
 SPLIT_LINES = "import sys\nfor line in open(sys.argv[1]): line.split('\"')"
 LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
@@ -39,50 +34,6 @@ SERVING_ENTRY = """  m{0}:
 """
 
 
-@dataclass(frozen=True)
-class Usage:
-    cpu: float
-    megabytes: float
-    wall: float
-
-
-@dataclass(frozen=True)
-class Row:
-    work: str
-    ours: Usage
-    baseline: Usage
-    max_ratio: float | None = None
-    max_megabytes: float | None = None
-
-    @property
-    def holds(self) -> bool:
-        fast = self.max_ratio is None or self.ours.cpu <= self.max_ratio * self.baseline.cpu
-        return fast and (self.max_megabytes is None or self.ours.megabytes <= self.max_megabytes)
-
-
-def measure(*commands: Sequence[object]) -> Usage:
-    """The commands one after another: their time together, and the memory of the largest."""
-    cpu, peak, start = 0.0, 0, time.monotonic()
-    for command in commands:
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT
-        )
-        _, status, used = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"failed: {' '.join(map(str, command))}")
-        cpu, peak = cpu + used.ru_utime + used.ru_stime, max(peak, used.ru_maxrss)
-    return Usage(cpu, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, time.monotonic() - start)
-
-
-def compare(ours: Callable[[], Usage], baseline: Callable[[], Usage], rounds: int = ROUNDS) -> list[Usage]:
-    """Medians of rounds in which the two take turns, so that a busy moment hits both."""
-    sides = zip(*((ours(), baseline()) for _ in range(rounds)), strict=True)
-    return [
-        Usage(*(statistics.median(values) for values in zip(*(vars(run).values() for run in side), strict=True)))
-        for side in sides
-    ]
-
-
 class Bench:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
@@ -100,22 +51,23 @@ class Bench:
         measure([TOPOFORM, "-C", root, "snapshot", "--from", self.input(kind, nodes)])
         return root
 
-    def generate(self, root: Path, *before: Sequence[object], clusters: Sequence[str] = ()) -> Callable[[], Usage]:
-        def run() -> Usage:
+    def generate(self, root: Path, *before: Sequence[object], clusters: Sequence[str] = ()) -> Run:
+        def run() -> list[Usage]:
             shutil.rmtree(root / "output", ignore_errors=True)
             return measure(*before, [TOPOFORM, "-C", root, "generate", *clusters])
 
         return run
 
-    def python(self, code: str, *arguments: object) -> Callable[[], Usage]:
-        return lambda: measure([sys.executable, "-c", code, *arguments])
+    def python(self, code: str, *arguments: object) -> Run:
+        return partial(measure, [sys.executable, "-c", code, *arguments])
+
+    def load_json(self) -> Run:
+        return self.python(LOAD_JSON, self.input("aws", 100_000))
 
     def infiniband(self) -> Iterator[Row]:
         dump, root = self.input("infiniband", 16384), self.repository("infiniband", 16384, "slurm: {}\n")
         ours = self.generate(root, [TOPOFORM, "-C", root, "snapshot", "--from", dump])
-        yield Row(
-            "snapshot + generate, 16,384 InfiniBand hosts", *compare(ours, self.python(SPLIT_LINES, dump)), 5, 370
-        )
+        yield Row("snapshot + generate, 16,384 InfiniBand hosts", ours, self.python(SPLIT_LINES, dump), 4, 370)
 
     def cabling(self) -> Iterator[Row]:
         """The plan has every cable. It lacks their speeds and has another order, as another tool's would."""
@@ -124,33 +76,22 @@ class Bench:
         with (root / "inventory/c/cluster.yaml").open("a") as file:
             file.write("cabling: {plan: [plan.csv]}\n")
         ours = self.generate(root, [TOPOFORM, "-C", root, "snapshot", "--from", dump])
-        yield Row("the same, with `cabling` and a full plan", *compare(ours, self.python(SPLIT_LINES, dump)), 12, 700)
+        yield Row("the same, with `cabling` and a full plan", ours, self.python(SPLIT_LINES, dump), 12, 700)
 
     def blocks(self) -> Iterator[Row]:
         ours = self.generate(self.repository("aws", 100_000, BLOCKS))
-        yield Row(
-            "generate, blocks, 100,000 AWS nodes",
-            *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))),
-            4.5,
-            250,
-        )
+        yield Row("generate, blocks, 100,000 AWS nodes", ours, self.load_json(), 3.5, 250)
 
     def everything(self) -> Iterator[Row]:
         ours = self.generate(self.repository("table", 100_000, EVERYTHING))
-        yield Row(
-            "generate, every output, 100,000 nodes",
-            *compare(ours, self.python(LOAD_JSON, self.input("aws", 100_000))),
-            15,
-            500,
-        )
+        yield Row("generate, every output, 100,000 nodes", ours, self.load_json(), 15, 500)
 
     def pick(self) -> Iterator[Row]:
         root = self.repository("table", 100_000, "")
-        baseline = self.python(LOAD_JSON, self.input("aws", 100_000))
         busy = f"gb-r[0000-5554]-n[01-06],gb-r[{','.join(map('{:04d}'.format, range(0, 5555, 7)))}]-n[07-12]"
         for work, arguments in (("16", [16]), ("4,096", [4096]), ("1,000 idle", [1000, "--without", busy])):
             ours = partial(measure, [TOPOFORM, "-C", root, "pick", "c", *arguments])
-            yield Row(f"pick, {work} of 100,000 nodes", *compare(ours, baseline), 5)
+            yield Row(f"pick, {work} of 100,000 nodes", ours, self.load_json(), 5)
 
     def examples(self) -> Iterator[Row]:
         for folder in sorted((ROOT / "inventory").iterdir()):
@@ -158,38 +99,40 @@ class Bench:
             shutil.copytree(folder, root / "inventory" / folder.name)
             yield Row(
                 f"generate, example {folder.name}",
-                *compare(self.generate(root), self.python("from pydantic import BaseModel"), 15),
+                self.generate(root),
+                self.python("from pydantic import BaseModel"),
                 4,
             )
 
     def scaling(self) -> Iterator[Row]:
         large, small = (self.repository("table", nodes, EVERYTHING) for nodes in (100_000, 10_000))
-        yield Row("generate, 100,000 against 10,000 nodes", *compare(self.generate(large), self.generate(small)), 12)
+        yield Row("generate, 100,000 against 10,000 nodes", self.generate(large), self.generate(small), 12)
         for root in (large, small):
             git = ["git", "-C", root, "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
             measure([*git, "init"], [*git, "add", "output"], [*git, "commit", "-m", "base"])
             with (root / "inventory/c/cluster.yaml").open("a") as file:
                 file.write('nodes: {exclude: ["*-n07"]}\n')
         diffs = [lambda root=root: measure([TOPOFORM, "-C", root, "diff"]) for root in (large, small)]
-        yield Row("diff, 100,000 against 10,000 nodes", *compare(*diffs), 12)
+        yield Row("diff, 100,000 against 10,000 nodes", *diffs, 12)
 
     def serving(self) -> Iterator[Row]:
         """Each slice takes most of a rack of 18 nodes, so every rack is needed."""
 
-        def build(entries: int, nodes: int) -> Callable[[], Usage]:
+        def build(entries: int, nodes: int) -> Run:
             lines = [SERVING_ENTRY.format(number, 6 + number % 5) for number in range(entries)]
             return self.generate(self.repository("table", nodes, "nodeLabels: {}\nserving:\n" + "".join(lines)))
 
         fitting = build(64, 4608)
-        yield Row("generate, 64 entries, a rack short against a fit", *compare(build(64, 4590), fitting), 2)
-        yield Row("generate, 640 entries on 46,080 nodes against 1/10", *compare(build(640, 46_080), fitting, 3), 15)
+        yield Row("generate, 64 entries, a rack short against a fit", build(64, 4590), fitting, 2)
+        yield Row("generate, 640 entries on 46,080 nodes against 1/10", build(640, 46_080), fitting, 15, rounds=3)
 
     def check(self) -> Iterator[Row]:
         root = self.repository("kubernetes", 16_384, "nodeLabels: {}\nkueue: {}\n")
         command = [TOPOFORM, "-C", root, "check", "-f", self.input("workloads", 200)]
         yield Row(
             "check, 200 workloads, against generate, 16,384 nodes",
-            *compare(lambda: measure(command), self.generate(root)),
+            partial(measure, command),
+            self.generate(root),
             5,
         )
 
@@ -199,27 +142,28 @@ class Bench:
             shutil.copytree(root / "inventory/c", root / f"inventory/c{number}")
         yield Row(
             "generate, 100 clusters of 1,152 nodes against 1",
-            *compare(self.generate(root), self.generate(root, clusters=["c"]), 3),
+            self.generate(root),
+            self.generate(root, clusters=["c"]),
+            rounds=3,
         )
 
 
 def main() -> None:
     compileall.compile_dir(ROOT / "generator", quiet=1)  # as an installed package is
-    print(f"{'work':50} {'CPU s':>7} {'wall s':>7} {'MB':>5} {'baseline s':>11} {'ratio':>6}  limit")
+    print(f"{'work':54} {'CPU s':>7} {'wall s':>7} {'MB':>5} {'baseline s':>11} {'ratio':>6}  limit")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or NAMES:
             for row in getattr(Bench(Path(scratch)), name)():
-                limits = ", ".join(
+                ours, baseline = compare(row)
+                holds = row.is_fast(ours, baseline) and ours.megabytes <= (row.max_megabytes or ours.megabytes)
+                limits = [
                     f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit
-                )
-                figures = f"{row.ours.cpu:7.2f} {row.ours.wall:7.2f} {row.ours.megabytes:5.0f} {row.baseline.cpu:11.3f}"
-                print(
-                    f"{row.work:50} {figures} {row.ours.cpu / row.baseline.cpu:6.1f} "
-                    f" {limits}{'' if row.holds else '  MISSED'}",
-                    flush=True,
-                )
-                missed |= not row.holds
+                ]
+                figures = f"{ours.cpu:7.2f} {ours.wall:7.2f} {ours.megabytes:5.0f} {baseline.cpu:11.3f}"
+                verdict = ", ".join(limits) + ("" if holds else "  MISSED")
+                print(f"{row.work:54} {figures} {ours.cpu / baseline.cpu:6.1f}  {verdict}", flush=True)
+                missed |= not holds
     sys.exit(missed)
 
 

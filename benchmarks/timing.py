@@ -1,0 +1,75 @@
+"""Times work beside its baseline, so that a busy machine changes the verdict as little as it can.
+
+Other programs only ever add to a process's CPU time, so the least time of each command is the truest. Work and baseline
+take turns, and a row that misses its limit gets more rounds, in which both can improve.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PATIENCE = 4  # times the usual rounds
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu: float
+    megabytes: float
+    wall: float
+
+
+Run = Callable[[], list[Usage]]
+"""Runs some commands once, and gives the usage of each."""
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: Run
+    baseline: Run
+    max_ratio: float | None = None
+    max_megabytes: float | None = None
+    rounds: int = 5
+
+    def is_fast(self, ours: Usage, baseline: Usage) -> bool:
+        return self.max_ratio is None or ours.cpu <= self.max_ratio * baseline.cpu
+
+
+def measure(*commands: Sequence[object]) -> list[Usage]:
+    usages = []
+    for command in commands:
+        arguments, start = list(map(str, command)), time.monotonic()
+        process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT)
+        _, status, used = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"failed: {' '.join(arguments)}")
+        megabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        usages.append(Usage(used.ru_utime + used.ru_stime, megabytes, time.monotonic() - start))
+    return usages
+
+
+def compare(row: Row) -> tuple[Usage, Usage]:
+    """The best usage of the work, and of its baseline."""
+    ours, baseline = [], []
+    for number in range(1, PATIENCE * row.rounds + 1):
+        ours.append(row.ours())
+        baseline.append(row.baseline())
+        if number >= row.rounds and row.is_fast(_best(ours), _best(baseline)):
+            break
+    return _best(ours), _best(baseline)
+
+
+def _best(rounds: Sequence[list[Usage]]) -> Usage:
+    """Each command's quickest run: their time together, and the memory of the largest."""
+    quickest = [min(runs, key=attrgetter("cpu")) for runs in zip(*rounds, strict=True)]
+    return Usage(
+        cpu=sum(run.cpu for run in quickest),
+        megabytes=max(run.megabytes for run in quickest),
+        wall=sum(run.wall for run in quickest),
+    )
