@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from zlib import crc32
 
 from topoform.formats.yaml_writer import scalar
@@ -44,7 +45,12 @@ def _entries(field: str, values: Mapping[str, str]) -> str:
 
 
 def _lines(values: Mapping[str, str]) -> str:
-    return "".join([f"    {scalar(key)}: {scalar(values[key])}\n" for key in sorted(values)])
+    return "".join([_line(key, values[key]) for key in sorted(values)])
+
+
+@lru_cache(maxsize=1024)  # neighbouring leaves share most of their labels
+def _line(key: str, value: str) -> str:
+    return f"    {scalar(key)}: {scalar(value)}\n"
 
 
 def unit_folders(nodes: NodesPlan) -> list[str]:

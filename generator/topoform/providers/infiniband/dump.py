@@ -172,7 +172,7 @@ class _Links(Mapping[str, str]):
         return dict(_TO_SWITCH.findall(*self._record))
 
     def far_ends(self) -> dict[str, tuple[str, str]]:
-        return {port: (far, far_port) for port, far, far_port in _FAR_END.findall(*self._record)}
+        return {intern(port): (intern(far), far_port) for port, far, far_port in _FAR_END.findall(*self._record)}
 
     def values(self) -> Any:
         return self._far
