@@ -53,6 +53,13 @@ def test_a_finding_about_several_hosts_needs_them_all_accepted(repo):
     assert accept(repo, ("absent", "d"), ("absent", "e")).findings() == []
 
 
+def test_the_hint_names_only_the_hosts_that_no_entry_does(repo):
+    repo.start(infiniband=Fabric.of({name: ["L"] for name in "abcdefgh"}).dump())
+    repo.snapshot(infiniband=Fabric.of({name: ["L"] for name in "abcde"}).dump())
+    notes = accept(repo, ("absent", "f"), ("absent", "g")).findings("unused-accept")
+    assert [note["hint"] for note in notes] == ["its finding is also about h"] * 2
+
+
 def test_an_entry_needs_a_reason(damaged):
     damaged.configure(findings={"accept": [{"code": "absent"}]})
     assert "reason" in damaged.refused("findings")

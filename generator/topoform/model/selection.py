@@ -1,5 +1,6 @@
 """Choosing things by name, with Slurm hostlists in which * is a wildcard."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from topoform.model.hostlist import HostlistError, expand
@@ -28,6 +29,29 @@ class Patterns:
         if self._wildcards is None:
             return False
         return bool(self._wildcards.matching(full) or (short != full and self._wildcards.matching(short)))
+
+
+class PatternLists:
+    """Many lists of patterns. It tells which of them match a name as `Patterns` would, at about the cost of one."""
+
+    def __init__(self, lists: Iterable[Iterable[str]]) -> None:
+        self._holding: dict[str, list[int]] = defaultdict(list)
+        self._short: dict[str, list[int]] = defaultdict(list)
+        for index, patterns in enumerate(lists):
+            for name in expand(",".join(patterns).lower()):
+                self._holding[name].append(index)
+                if "." in name and "*" not in name:
+                    self._short[host_key(name)].append(index)
+        self._wildcards = Wildcards(name for name in self._holding if "*" in name)
+
+    def matching(self, name: str) -> set[int]:
+        """The positions of the lists that match `name`."""
+        full = name.lower()
+        found = set(self._short.get(full, ()))
+        for spelling in {full, host_key(name)}:
+            for pattern in (spelling, *self._wildcards.matching(spelling)):
+                found.update(self._holding.get(pattern, ()))
+        return found
 
 
 def unmatched(patterns: Sequence[str], names: Iterable[str]) -> list[str]:

@@ -1,21 +1,23 @@
 """Matches a name against thousands of patterns with * at about the cost of one.
 
 A pattern is the pieces of text between its stars. The patterns form a tree of those pieces, in which each branch knows
-the lengths of the pieces that may come next. So a name is cut at those few lengths and the cuts are looked up, however
+the shapes of the pieces that may come next. So a name is cut to those few shapes and the cuts are looked up, however
 many patterns there are. A piece in the middle is taken where it first occurs, which leaves the most for the rest.
 """
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+_Shape = tuple[int, tuple[int, ...]]
+"""The length of a piece, and where in it a ? stands."""
+
 
 class _Branch(Struct):
-    next: dict[int, dict[str, "_Branch"]] = {}
-    """By the length of a piece that a star follows, and then by that piece."""
-    endings: dict[int, dict[str, list[str]]] = {}
-    """Whole patterns, by the length of their last piece, and then by that piece."""
+    next: dict[_Shape, dict[str, "_Branch"]] = {}
+    """By the shape of a piece that a star follows, and then by that piece."""
+    endings: dict[_Shape, dict[str, list[str]]] = {}
+    """Whole patterns, by the shape of their last piece, and then by that piece."""
 
 
 class Wildcards:
@@ -23,31 +25,39 @@ class Wildcards:
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._root = _Branch()
-        self._irregular: list[str] = []
         for pattern in dict.fromkeys(patterns):
-            if "?" in pattern:
-                self._irregular.append(pattern)
-                continue
             first, *middle, last = pattern.split("*")
             branch = self._root
             for piece in (first, *filter(None, middle)):
-                branch = branch.next.setdefault(len(piece), {}).setdefault(piece, _Branch())
-            branch.endings.setdefault(len(last), {}).setdefault(last, []).append(pattern)
+                branch = branch.next.setdefault(_shape(piece), {}).setdefault(piece, _Branch())
+            branch.endings.setdefault(_shape(last), {}).setdefault(last, []).append(pattern)
 
     def matching(self, name: str) -> list[str]:
         """The patterns that match `name`."""
-        found = [pattern for pattern in self._irregular if fnmatchcase(name, pattern)] if self._irregular else []
-        for length, branches in self._root.next.items():
-            if branch := branches.get(name[:length]):
+        found: list[str] = []
+        for (length, holes), branches in self._root.next.items():
+            if length <= len(name) and (branch := branches.get(_masked(name[:length], holes))):
                 _collect(branch, name[length:], found)
         return found
 
 
 def _collect(branch: _Branch, rest: str, found: list[str]) -> None:
-    for length, patterns in branch.endings.items():
+    for (length, holes), patterns in branch.endings.items():
         if length <= len(rest):
-            found += patterns.get(rest[len(rest) - length :], ())
-    for length, branches in branch.next.items():
-        cuts = {rest[start : start + length] for start in range(len(rest) - length + 1)}
+            found += patterns.get(_masked(rest[len(rest) - length :], holes), ())
+    for (length, holes), branches in branch.next.items():
+        cuts = [rest[start : start + length] for start in range(len(rest) - length + 1)]
+        if holes:
+            cuts = [_masked(cut, holes) for cut in cuts]
         for piece in branches.keys() & cuts:
-            _collect(branches[piece], rest.partition(piece)[2], found)
+            _collect(branches[piece], rest[cuts.index(piece) + length :], found)
+
+
+def _shape(piece: str) -> _Shape:
+    return len(piece), tuple(index for index, character in enumerate(piece) if character == "?")
+
+
+def _masked(cut: str, holes: tuple[int, ...]) -> str:
+    for index in holes:
+        cut = f"{cut[:index]}?{cut[index + 1 :]}"
+    return cut

@@ -1,6 +1,7 @@
 """The `findings` section: faults that are known, and are to be listed apart."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 from pydantic import Field
@@ -10,7 +11,7 @@ from topoform.formats.validation import suggest
 from topoform.model.codes import Code
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
-from topoform.model.selection import Patterns
+from topoform.model.selection import PatternLists
 
 
 class Acceptance(Settings):
@@ -23,15 +24,45 @@ class Findings(Settings):
     accept: tuple[Acceptance, ...] = Field((), max_length=10_000)
 
 
+class _Match(NamedTuple):
+    """How the entries of a finding's code bear on it."""
+
+    accepting: list[Acceptance]
+    partly: list[Acceptance]
+    """Those that name some of its hosts, if the entries together do not name all."""
+    unnamed: list[str]
+    """The hosts that no entry names."""
+
+
+class _EntriesOfCode:
+    def __init__(self, entries: Sequence[Acceptance]) -> None:
+        self._entries = entries
+        self._about = PatternLists(entry.about for entry in entries)
+        self._about_all = {index for index, entry in enumerate(entries) if not entry.about}
+
+    def match(self, finding: Finding) -> _Match:
+        """An entry must name one of its switches, or the entries together all of its hosts: a new host is news."""
+        naming_a_switch = self._about_all.union(*map(self._about.matching, finding.switches))
+        naming_a_host: set[int] = set()
+        unnamed = []
+        for node in finding.nodes:
+            if naming := self._about.matching(node):
+                naming_a_host |= naming
+            else:
+                unnamed.append(node)
+        whole, by_host = self._at(naming_a_switch), self._at(naming_a_host)
+        return _Match(whole, by_host, unnamed) if unnamed else _Match(whole + by_host, [], [])
+
+    def _at(self, positions: set[int]) -> list[Acceptance]:
+        return [self._entries[index] for index in sorted(positions)]
+
+
 def sort_out(findings: Sequence[Finding], entries: Sequence[Acceptance]) -> tuple[list[Finding], list[Finding]]:
     """The findings that stand, and the accepted ones, each with its `reason`."""
-    of_code: dict[str, list[tuple[Acceptance, Patterns]]] = {}
-    for entry in entries:
-        of_code.setdefault(entry.code.lower(), []).append((entry, Patterns(entry.about)))
     standing, accepted = [], []
-    for finding in findings:
-        if accepting := _accepting(finding, of_code.get(finding.code.lower(), ())):
-            accepted.append(replace(finding, reason="; ".join(dict.fromkeys(entry.reason for entry in accepting))))
+    for finding, match in zip(findings, _matches(findings, entries), strict=True):
+        if reasons := dict.fromkeys(entry.reason for entry in match.accepting):
+            accepted.append(replace(finding, reason="; ".join(reasons)))
         else:
             standing.append(finding)
     return standing, accepted
@@ -40,33 +71,30 @@ def sort_out(findings: Sequence[Finding], entries: Sequence[Acceptance]) -> tupl
 def unused(findings: Sequence[Finding], entries: Sequence[Acceptance]) -> Iterator[Finding]:
     """A note for each entry that accepts none of `findings`."""
     used: set[Acceptance] = set()
-    for code in {entry.code.lower() for entry in entries}:
-        own = [(entry, Patterns(entry.about)) for entry in entries if entry.code.lower() == code]
-        for finding in findings:
-            if finding.code.lower() == code:
-                used.update(_accepting(finding, own))
+    hints: dict[Acceptance, str] = {}
+    for match in _matches(findings, entries):
+        used.update(match.accepting)
+        if match.partly:
+            hint = f"its finding is also about {brief(match.unnamed)}"
+            hints.update({entry: hint for entry in match.partly if entry not in hints})
+    known_codes = {*Code, *(finding.code.lower() for finding in findings)}
     for entry in entries:
-        if entry not in used:
-            about = f" about {','.join(entry.about)}" if entry.about else ""
-            message = f"findings.accept has an entry that matches nothing: {entry.code}{about}"
-            yield Finding(Code.UNUSED_ACCEPT, message, severity="note", hint=_hint(entry, findings))
+        if entry in used:
+            continue
+        if entry.code.lower() in known_codes:
+            hint = hints.get(entry, "if the fault is mended, remove the entry")
+        else:
+            hint = f"there is no such code; {suggest(entry.code, [code.value for code in Code])}"
+        about = f" about {','.join(entry.about)}" if entry.about else ""
+        message = f"findings.accept has an entry that matches nothing: {entry.code}{about}"
+        yield Finding(Code.UNUSED_ACCEPT, message, severity="note", hint=hint)
 
 
-def _accepting(finding: Finding, entries: Sequence[tuple[Acceptance, Patterns]]) -> list[Acceptance]:
-    """An entry must name one of its switches, or the entries together all of its hosts: a new host is news."""
-    whole = [entry for entry, about in entries if not entry.about or any(map(about.matches, finding.switches))]
-    by_host = [(entry, about) for entry, about in entries if any(map(about.matches, finding.nodes))]
-    if all(any(about.matches(node) for _, about in by_host) for node in finding.nodes):
-        return whole + [entry for entry, _ in by_host]
-    return whole
-
-
-def _hint(entry: Acceptance, findings: Sequence[Finding]) -> str:
-    own = [finding for finding in findings if finding.code.lower() == entry.code.lower()]
-    if not own and entry.code.lower() not in list(Code):
-        return f"there is no such code; {suggest(entry.code, [code.value for code in Code])}"
-    matches = Patterns(entry.about).matches
-    for finding in own:
-        if any(map(matches, finding.nodes)):
-            return f"its finding is also about {brief(node for node in finding.nodes if not matches(node))}"
-    return "if the fault is mended, remove the entry"
+def _matches(findings: Sequence[Finding], entries: Sequence[Acceptance]) -> Iterator[_Match]:
+    by_code: dict[str, list[Acceptance]] = {}
+    for entry in entries:
+        by_code.setdefault(entry.code.lower(), []).append(entry)
+    indexed = {code: _EntriesOfCode(own) for code, own in by_code.items()}
+    for finding in findings:
+        own = indexed.get(finding.code.lower())
+        yield own.match(finding) if own else _Match([], [], [])
