@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -147,6 +148,20 @@ def test_each_host_that_is_left_out_unplaced_or_unknown_is_named(repo):
         "unplaced": ["cpu1"],
         "unknown-node": ["r0n4"],
     }
+
+
+@pytest.mark.parametrize(
+    ("sections", "offered"),
+    [
+        ({"nodeLabels": {}}, False),
+        ({"slurm": {"plugin": "block"}}, False),
+        ({"slurm": {}}, True),
+        ({"slinky": {}}, True),
+    ],
+)
+def test_extra_leaves_are_suggested_only_for_a_slurm_tree(repo, sections, offered):
+    (unplaced,) = repo.start(sections, table=racks(2, nvlink=True) + "cpu1,,,,\n").generate().findings("unplaced")
+    assert ("slurm.extraLeaves" in unplaced["hint"], "a table" in unplaced["hint"]) == (offered, True)
 
 
 def test_a_default_gpu_count_is_not_given_to_a_listed_cpu_node(repo):

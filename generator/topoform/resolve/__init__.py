@@ -33,8 +33,12 @@ def resolve(
     placed_by_hand: Sequence[str] = (),
     reserved: Sequence[Reserved] = (),
     skip_bad_rooms: bool = False,
+    has_slurm_tree: bool = False,
 ) -> Topology:
-    """`snapshots` are in the order of the sources. Nodes that match `placed_by_hand` need no place from them."""
+    """`snapshots` are in the order of the sources. Nodes that match `placed_by_hand` need no place from them.
+
+    Only a cluster that `has_slurm_tree` can place nodes by hand, so no other is told to.
+    """
     node_lists = [snapshot for snapshot in snapshots.values() if snapshot.is_node_list]
     joined, findings = join(snapshots)
     named = {entry.place for entry in reserved}
@@ -57,7 +61,7 @@ def resolve(
         raise InputError(*_nothing_placed(chosen, bool(node_lists)).problems, *_likely_causes(snapshots.values()))
     findings += [replace(finding, source=name) for name, snapshot in snapshots.items() for finding in snapshot.findings]
     findings += [*places.findings, *selection_findings(chosen, others, wanted)]
-    findings += _node_findings(places, Patterns(placed_by_hand))
+    findings += _node_findings(places, Patterns(placed_by_hand), has_slurm_tree)
     findings += _promises(rooms)
     left_out = {node.name for node in others}
     findings += _unnamed(joined, left_out)
@@ -138,12 +142,13 @@ def _with_defaults(nodes: Sequence[Node], gpus: int | None) -> Sequence[Node]:
     return [node if node.name else replace(node, name=node.id) for node in nodes]
 
 
-def _node_findings(places: Places, placed_by_hand: Patterns) -> Iterator[Finding]:
+def _node_findings(places: Places, placed_by_hand: Patterns, has_slurm_tree: bool) -> Iterator[Finding]:
     lost = (nodes for (path, domain, _), nodes in places.by_place.items() if not path and (places.tiers or not domain))
     nowhere = [node for nodes in lost for node in nodes if not placed_by_hand.matches(node.name)]
     yield from about(Code.POWERED_DOWN, (n.name for n in nowhere if n.elastic), "Slurm has yet to start {}", "note")
     unplaced = [node.name for node in nowhere if not node.elastic]
-    hint = "give them a place with slurm.extraLeaves or a table, or leave them out with nodes.exclude"
+    means = "slurm.extraLeaves or a table" if has_slurm_tree else "a table"
+    hint = f"give them a place with {means}, or leave them out with nodes.exclude"
     yield from about(Code.UNPLACED, unplaced, "no source places {}", hint=hint)
     hint = "if they are gone for good: topoform snapshot --forget NAME"
     yield from about(

@@ -13,6 +13,7 @@ from topoform.model.finding import Finding
 from topoform.model.topology import Topology
 from topoform.outputs.pipeline import make_plan, render
 from topoform.outputs.plan import Cluster, Plan
+from topoform.outputs.slurm.settings import Slurm
 from topoform.resolve import resolve
 from topoform.snapshot.file import Snapshot
 from topoform.snapshot.staleness import check_current
@@ -66,7 +67,10 @@ def plan_from(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Plan:
 
 
 def topology_of(config: ClusterConfig, snapshots: Mapping[str, Snapshot]) -> Topology:
-    return resolve(snapshots, config.nodes, config.tiers, config.placed_by_hand(), config.reserved)
+    slurm = config.slurm or (Slurm() if config.slinky else None)  # Slinky alone takes Slurm's defaults
+    has_tree = slurm is not None and any(layout.plugin == "topology/tree" for layout in slurm.layouts().values())
+    by_hand = config.placed_by_hand()
+    return resolve(snapshots, config.nodes, config.tiers, by_hand, config.reserved, has_slurm_tree=has_tree)
 
 
 def cluster_of(inventory: Inventory, topology: Topology) -> Cluster:
