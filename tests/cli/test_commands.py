@@ -158,6 +158,25 @@ def test_init_github_takes_a_runner(repo):
     repo.run("init", "--github", "--runner", "${{ secrets.X }}", status=2)
 
 
+@pytest.mark.parametrize("flags", [["--github"], ["--gitlab"], ["--github", "--gitlab"]])
+def test_init_names_the_makefile_once(repo, flags):
+    def makefile_lines(*arguments):
+        lines = repo.run("init", *arguments, *flags).stdout.splitlines()
+        return [line.split()[0] for line in lines if line.endswith("Makefile")]
+
+    assert makefile_lines("c", "--provider", "test") == ["wrote"]
+    assert makefile_lines("d", "--provider", "test") == ["kept"]
+    (repo.root / "Makefile").unlink()
+    assert makefile_lines() == ["wrote"]
+
+
+def test_init_says_when_it_wrote_only_the_workflows(repo):
+    repo.start(table=racks(1))
+    for arguments in (["new"], ["--include", "gpu*"], ["--level", "rack"], ["--allow-incomplete"]):
+        assert "no cluster was started" in repo.run("init", "--github", *arguments).stderr
+    assert "no cluster was started" not in repo.run("init", "c", "--github").stderr
+
+
 def test_version_completion_and_no_color(repo):
     repo.start(table=racks(1))
     assert run(*COMMAND, "--version").stdout.startswith("topoform 0.")

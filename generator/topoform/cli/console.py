@@ -52,7 +52,7 @@ def report(error: TopoformError) -> None:
 
 
 def report_findings(cluster: str, findings: Iterable[Finding], rest_in: object) -> None:
-    """The first few of each kind. `rest_in` is the file that lists them all."""
+    """The first few of each kind. `rest_in` is the file or command that lists them all."""
     for code, group in groupby(findings, key=lambda finding: finding.code):
         same = list(group)
         shown = same[: _SHOWN[same[0].severity]]

@@ -1,6 +1,8 @@
 """The commands that record where nodes sit: `init` and `snapshot`."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -26,7 +28,11 @@ if TYPE_CHECKING:
 @click.argument("cluster", required=False)
 @from_option
 @click.option(
-    "--provider", "providers", metavar="NAME", multiple=True, help="The files' provider, or with no file a live one."
+    "--provider",
+    "providers",
+    metavar="NAME",
+    multiple=True,
+    help="A source to ask live, such as aws. With --from, how to read files that are not recognised. Repeatable.",
 )
 @click.option(
     "--include",
@@ -60,7 +66,15 @@ def init(
     gitlab: bool,
     runners: tuple[str, ...],
 ) -> None:
-    """Write a commented cluster.yaml, the snapshots and the overlay of CLUSTER. Nothing is overwritten."""
+    """Write a commented cluster.yaml, the snapshots and the overlay of CLUSTER. Nothing is overwritten.
+
+    CLUSTER is a name of your choice.
+
+    \b
+    From a saved file, or with a made-up cluster:
+      topoform init prod --from fabric.txt --include 'gpu*'
+      topoform init demo --provider test
+    """
     from topoform.snapshot.take import Allowances
     from topoform.workspace import scaffold
     from topoform.workspace.init import Request, init_cluster
@@ -81,10 +95,12 @@ def init(
         )
         for path in started.written:
             say(f"wrote {path}")
-    for host in hosts:
-        _write_pipelines(host(labels), bool(labels))
+    elif include or levels or allow_incomplete or (cluster and cluster not in repository().clusters()):
+        tell("warning", "no cluster was started; for that, give CLUSTER with --from or --provider")
+    if hosts:
+        _write_pipelines([host(labels) for host in hosts], bool(labels), started.written if started else [])
     if cluster and started and started.topology:
-        report_findings(cluster, started.topology.findings, repository().folder(cluster) / "snapshots")
+        report_findings(cluster, started.topology.findings, f"`topoform findings {cluster}`")
         say(f"{cluster}: {started.topology.description}\nNext: topoform generate")
     elif started and started.failure:
         report(started.failure)
@@ -92,14 +108,28 @@ def init(
         click.get_current_context().exit(started.failure.exit_status)
 
 
-def _write_pipelines(pipelines: "Pipelines", runner_given: bool) -> None:
+def _write_pipelines(all_pipelines: Sequence["Pipelines"], runner_given: bool, announced: Sequence[Path]) -> None:
     from topoform.workspace import scaffold
     from topoform.workspace.init import write_new
 
-    files = pipelines.files | {"Makefile": scaffold.makefile()}
+    files = {name: text for pipelines in all_pipelines for name, text in pipelines.files.items()}
+    files["Makefile"] = scaffold.makefile()
     written = write_new(repository(), files)
     for path in (repository().root / name for name in files):
-        say(f"wrote {path}" if path in written else f"kept {path}")
+        if path not in announced:
+            say(f"wrote {path}" if path in written else f"kept {path}")
+    for pipelines in all_pipelines:
+        _warn_of_edits(pipelines, written, runner_given)
+    if not re.search(rb"^generate\b", (repository().root / "Makefile").read_bytes(), re.MULTILINE):
+        tell(
+            "warning", "the workflows run `make generate`; add that target to the Makefile, to run `topoform generate`"
+        )
+
+
+def _warn_of_edits(pipelines: "Pipelines", written: Sequence[Path], runner_given: bool) -> None:
+    """What the user must still do by hand for these to run."""
+    from topoform.workspace import scaffold
+
     if repository().root / pipelines.requirements in written and not scaffold.requirement():
         tell("warning", f"say in {pipelines.requirements} where the workflows get Topoform")
     if runner_given and repository().root / pipelines.refresh not in written:
@@ -107,10 +137,6 @@ def _write_pipelines(pipelines: "Pipelines", runner_given: bool) -> None:
     if b"topoform" not in (repository().root / pipelines.refresh).read_bytes().lower():
         hint = "run this command in an empty folder, and `include:` the file that it writes there"
         tell("warning", f"{pipelines.refresh} is yours and does not run Topoform; {hint}")
-    if not re.search(rb"^generate\b", (repository().root / "Makefile").read_bytes(), re.MULTILINE):
-        tell(
-            "warning", "the workflows run `make generate`; add that target to the Makefile, to run `topoform generate`"
-        )
 
 
 @click.command(short_help="Refresh snapshots, live or from saved output.")
@@ -124,7 +150,8 @@ def _write_pipelines(pipelines: "Pipelines", runner_given: bool) -> None:
     metavar="NAME",
     multiple=True,
     callback=check_patterns,
-    help="Drop an absent host, or a vanished domain or root. Without --from, no source is asked. Repeatable.",
+    help="Drop what snapshots remember: an absent host, a vanished domain or root, a lost rail's adapter, or "
+    "`uplinks`. Without --from, no source is asked. Repeatable.",
 )
 @directory_option
 def snapshot(
