@@ -2,7 +2,7 @@ import json
 
 from tests.outputs.slurm.test_imported import SITE, add_fabric, imported
 from tests.support.fabric import Fabric
-from tests.support.repo import entry, racks
+from tests.support.repo import entry, node, node_list, racks
 
 
 def shown(repo, *arguments):
@@ -76,3 +76,18 @@ def test_a_drain_says_what_is_lost(repo):
     assert shown(repo, "--without", "r0")["lost"]["errors"] == []
     assert shown(repo, "r1", "r0", "--without", "r0,r1n1")["switches"][0]["nodes"] == ["r1n2", "r1n3", "r1n4"]
     assert "no node is left" in repo.run("show", "c", "--without", "s0").stdout
+
+
+def test_gpus_that_come_through_dra_are_counted(repo):
+    nodes = [node(name, {"nvidia.com/gpu.count": "4"}, gpus=0) for name in ("r0n1", "r0n2", "r1n1")]
+    repo.start(table=racks(2, 1, gpus=""), kubernetes=node_list(nodes))
+    assert "r0  2 nodes, 8 GPUs" in repo.run("show", "c").stdout
+    assert "kubernetes says: name r0n1, GPUs 4" in repo.run("show", "c", "r0n1").stdout
+    found = shown(repo, "s0", "r0n1", "--without", "r1")
+    assert (found["switches"][0]["gpus"], found["nodes"][0]["gpus"], found["lost"]["gpus"]) == (8, 4, 4)
+
+
+def test_gpus_that_no_source_counts_are_not_called_zero(repo):
+    found = shown(repo.start(table=racks(2, 1, gpus="")), "s0", "--without", "r1")
+    assert (found["switches"][0]["gpus"], found["lost"]["gpus"]) == (None, None)
+    assert shown(repo.snapshot(table=racks(2, 1, gpus=0)), "s0")["switches"][0]["gpus"] == 0

@@ -43,7 +43,7 @@ class NodeFacts(Struct, frozen=True, rename="camel"):
 class GroupFacts(Struct, frozen=True, kw_only=True, rename="camel"):
     name: str
     nodes: list[str]
-    gpus: int
+    gpus: int | None
     promised: int
     """How many more nodes `reserved` counts on."""
     absent: list[str]
@@ -64,6 +64,12 @@ class SwitchFacts(GroupFacts, frozen=True, kw_only=True):
     """Of a leaf whose cables are known."""
 
 
+def gpus_of(nodes: Sequence[Node]) -> int | None:
+    """With those that come through DRA. None if no source counts any node's, which is not the same as none."""
+    total = sum(node.installed_gpus() for node in nodes)
+    return total if total or any(node.gpus is not None for node in nodes) else None
+
+
 class Facts:
     def __init__(self, plan: Plan, snapshots: Mapping[str, Snapshot]) -> None:
         self._plan = plan
@@ -71,11 +77,12 @@ class Facts:
 
     def node(self, node: Node) -> NodeFacts:
         sources = {
-            source: Seen(seen.name, seen.id, seen.path, seen.domain, seen.gpus)
+            source: Seen(seen.name, seen.id, seen.path, seen.domain, gpus_of([seen]))
             for source, seen in self._views[node.name].items()
         }
         place = (node.path, node.domain, node.sub_domain)
-        return NodeFacts(node.name, node.id, *place, node.gpus, node.absent, sources, self._findings_of([node.name]))
+        findings = self._findings_of([node.name])
+        return NodeFacts(node.name, node.id, *place, gpus_of([node]), node.absent, sources, findings)
 
     def group(self, name: str, members: Sequence[Node]) -> GroupFacts:
         nodes = [node for node in members if node.name not in self._plan.topology.promised]
@@ -83,7 +90,7 @@ class Facts:
         return GroupFacts(
             name=name,
             nodes=names,
-            gpus=sum(node.gpus or 0 for node in nodes),
+            gpus=gpus_of(nodes),
             promised=len(members) - len(nodes),
             absent=sorted(node.name for node in nodes if node.absent),
             leaves=sorted({node.path[-1] for node in nodes if node.path}),

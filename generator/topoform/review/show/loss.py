@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from topoform.model.finding import Finding
 from topoform.model.topology import Topology
+from topoform.review.show.facts import gpus_of
 
 
 class Largest(Struct, frozen=True):
@@ -24,7 +25,7 @@ class Level(Struct, frozen=True):
 
 class Loss(Struct, frozen=True, rename="camel"):
     nodes: list[str]
-    gpus: int
+    gpus: int | None
     promised: int
     switches: list[str]
     """Those that have no node left."""
@@ -46,7 +47,7 @@ def loss(whole: Topology, rest: Topology, findings: Sequence[Finding], errors: S
     nothing = Largest(0, 0)
     return Loss(
         nodes=[node.name for node in gone],
-        gpus=sum(node.gpus or 0 for node in gone),
+        gpus=gpus_of(gone),
         promised=len(whole.promised) - len(rest.promised),
         switches=sorted(set().union(*whole.leaves).difference(*rest.leaves)),
         domains=sorted(touched - rest.domains.keys()),

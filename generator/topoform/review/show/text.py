@@ -14,7 +14,7 @@ from topoform.outputs.offers import Area
 from topoform.review.diff import place
 from topoform.review.lookup import promised_path
 from topoform.review.show.answer import Answer, Meeting
-from topoform.review.show.facts import GroupFacts, NodeFacts, SwitchFacts
+from topoform.review.show.facts import GroupFacts, NodeFacts, SwitchFacts, gpus_of
 from topoform.review.show.loss import Loss
 
 _MAX_LINES = 300
@@ -66,7 +66,7 @@ def details(answer: Answer) -> Iterator[str]:
 
 
 def _line(name: str, nodes: Sequence[Node], areas: Mapping[str, set[str]], warned: set[str], last: bool) -> Text:
-    line = Text.assemble((name, "bold"), f"  {_amount(len(nodes), sum(node.gpus or 0 for node in nodes))}")
+    line = Text.assemble((name, "bold"), f"  {_amount(len(nodes), gpus_of(nodes))}")
     if not last:
         return line
     line.append(f"  {brief((node.name for node in nodes), 60)}", "dim")
@@ -80,7 +80,7 @@ def _line(name: str, nodes: Sequence[Node], areas: Mapping[str, set[str]], warne
     return line
 
 
-def _amount(nodes: int, gpus: int) -> str:
+def _amount(nodes: int, gpus: int | None) -> str:
     return count(nodes, "node") + (f", {count(gpus, 'GPU')}" if gpus else "")
 
 
