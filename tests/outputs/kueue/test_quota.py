@@ -94,3 +94,23 @@ def test_a_newer_chart_gets_the_newest_known_values_and_may_change_its_levels(re
 def test_leaving_chart_016_for_020_names_the_migration(repo):
     repo.start({"nodeLabels": {}, "kueue": {"chartVersion": "0.16"}}, table=racks(2)).generate().commit()
     assert "migrated from v1beta1" in repo.configure(kueue={"chartVersion": "0.20"}).run("diff").stdout
+
+
+def test_diff_gives_the_gpus_first_and_counts_what_does_not_fit_a_line(repo):
+    more = {f"example.com/device-{number}": "2" for number in range(12)}
+    nodes = [node(name, resources=more) for name in ("r0n1", "r0n2")]
+    repo.start(SECTIONS, table=racks(2), kubernetes=node_list(nodes[:1])).generate().commit()
+    assert repo.snapshot(kubernetes=node_list(nodes)).diff()["consumers"]["Kueue"] == (
+        "quota goes: nvidia.com/gpu 8 to 16, cpu 64 to 128, memory 512Gi to 1Ti, and 12 more amounts"
+    )
+
+
+def test_diff_names_the_flavor_of_an_amount_and_a_resource_that_goes(repo):
+    def nodes(**resources):
+        product = "nvidia.com/gpu.product"
+        return node_list([node("r0n1", {product: "H100"}, resources=resources), node("r0n2", {product: "B200"})])
+
+    sections = {"nodeLabels": {}, "kueue": {"delivery": "objects"}}
+    repo.start(sections, table=racks(2), kubernetes=nodes(**{"example.com/fpga": "2"})).generate().commit()
+    effect = repo.snapshot(kubernetes=nodes()).diff()["consumers"]["Kueue"]
+    assert effect == "quota goes: example.com/fpga 2 to 0 in gpu-h100"

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from topoform.model.finding import count
 from topoform.model.hostlist import brief
+from topoform.model.quantity import GPU_RESOURCES
 from topoform.outputs.change import IMMUTABLE, Change, Effect, Risk
 from topoform.outputs.kueue.decide import KueuePlan
 from topoform.outputs.kueue.files import written
 from topoform.outputs.kueue.settings import release
 from topoform.outputs.kueue.teams import gpus_in
 from topoform.outputs.plan import Plan
+
+_MAX_CHANGES = 3  # of amounts, and of teams, in the one line that an effect has
 
 
 class FlavorSummary(Struct, frozen=True):
@@ -94,13 +98,33 @@ def _effect(before: KueueSummary | None, after: KueueSummary | None) -> str:
         return "loses our queue" if before and before.delivery == "objects" else "gets no more updates"
     if not before:
         return f"gets the queue {after.queue}"
-    changes = []
+    parts = (_first_few(_quota_changes(before, after), "amount"), _first_few(_team_changes(before, after), "team"))
+    changes = "; ".join(filter(None, parts))
+    return f"quota goes: {changes}" if changes else "its objects are applied again"
+
+
+def _quota_changes(before: KueueSummary, after: KueueSummary) -> list[str]:
+    """GPUs come first, since the other resources mostly follow them."""
+    gpus: list[str] = []
+    others: list[str] = []
     for name, flavor in after.flavors.items():
         earlier = before.flavors[name].quota if name in before.flavors else {}
-        for resource, amount in flavor.quota.items():
-            if earlier.get(resource, "0") != amount:
-                changes.append(f"{resource} {earlier.get(resource, '0')} to {amount}")
+        where = f" in {name}" if len(after.flavors) > 1 else ""
+        for resource in flavor.quota | earlier:
+            old, new = earlier.get(resource, "0"), flavor.quota.get(resource, "0")
+            if old != new:
+                (gpus if resource in GPU_RESOURCES else others).append(f"{resource} {old} to {new}{where}")
+    return gpus + others
+
+
+def _team_changes(before: KueueSummary, after: KueueSummary) -> list[str]:
+    changes = []
     for name, team in after.teams.items():
         if (gpus := before.teams[name].gpus if name in before.teams else 0) != team.gpus:
             changes.append(f"team {name} {gpus} to {team.gpus} GPUs")
-    return f"quota goes: {', '.join(changes)}" if changes else "its objects are applied again"
+    return changes
+
+
+def _first_few(changes: list[str], noun: str) -> str:
+    shown, rest = ", ".join(changes[:_MAX_CHANGES]), changes[_MAX_CHANGES:]
+    return f"{shown}, and {count(len(rest), f'more {noun}')}" if rest else shown
