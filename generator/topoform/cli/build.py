@@ -48,7 +48,7 @@ def generate(clusters: tuple[str, ...], check: bool) -> None:
 @click.argument("cluster", shell_complete=complete_cluster)
 @directory_option
 def pin(cluster: str) -> None:
-    """Write the tiers, block sizes, levels, domains and transports that were chosen for CLUSTER into its cluster.yaml.
+    """Write what was chosen for CLUSTER, such as tiers, block sizes, levels and versions, into its cluster.yaml.
 
     No applied file changes, and from then on none of these moves with the topology. Comments are kept.
     """

@@ -56,7 +56,8 @@ class _Group(click.Group):
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog=(
-        "Exit status: 0 done; 1 differences found; 2 bad usage or input, or a refused build; "
+        "Exit status: 0 done; 1 found a difference, a risk, a warning or a workload that may not fit, when asked; "
+        "2 bad usage or input, or a refused build; "
         "3 a provider, the disk or memory failed; 70 a crash."
     ),
 )
