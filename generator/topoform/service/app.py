@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, Histogram, generate_latest
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
@@ -17,9 +16,10 @@ from starlette.routing import Route
 from topoform import __version__
 from topoform.model.errors import InputError
 from topoform.service.config import Site
+from topoform.service.intake import TOO_MANY, Intake
 from topoform.service.job import Job
 from topoform.service.queue import Queue
-from topoform.service.request import MAX_BODY, read_job
+from topoform.service.request import read_job
 from topoform.service.work import Answer, run_job
 
 log = logging.getLogger("topoform")
@@ -30,6 +30,7 @@ class Service:
     def __init__(self, site: Site, token: str | None) -> None:
         self.site, self.token = site, token
         self.queue = Queue(self._run, site.config.request_aggregation_delay)
+        self.intake = Intake(lambda body: read_job(body, site), self.queue.free_bytes)
         # Under Topograph's names, so that dashboards keep working.
         self.registry = registry = CollectorRegistry()
         self.http_time = Histogram(
@@ -104,14 +105,6 @@ class Service:
         if self.token and not (scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self.token.encode())):
             raise HTTPException(401, "a bearer token is needed", {"WWW-Authenticate": "Bearer"})
 
-    async def _job(self, request: Request) -> Job:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY:
-                raise HTTPException(413, f"the body is larger than {MAX_BODY >> 20} MiB")
-        return await run_in_threadpool(read_job, bytes(body), self.site)
-
     async def _healthz(self, request: Request) -> Response:
         return PlainTextResponse("OK\n")
 
@@ -119,11 +112,11 @@ class Service:
         return Response(generate_latest(self.registry), media_type=CONTENT_TYPE_LATEST)
 
     async def _generate(self, request: Request) -> Response:
-        job = await self._job(request)
+        job = await self.intake.read(request.stream())
         if (code := job.provider.generate_response_code) != 202:
             return _reply(Answer(code, job.provider.error_message))
         uid = self.queue.submit(job)
-        return _reply(Answer(202, uid) if uid else Answer(429, "too many requests are waiting\n"))
+        return _reply(Answer(202, uid) if uid else Answer(429, f"{TOO_MANY}\n"))
 
     async def _topology(self, request: Request) -> Response:
         if not (uid := request.query_params.get("uid")):
@@ -131,7 +124,8 @@ class Service:
         return _reply(self.queue.answer(uid) or _UNKNOWN)
 
     async def _lookup(self, request: Request) -> Response:
-        return _reply(self.queue.look_up(await self._job(request)) or _UNKNOWN)
+        job = await self.intake.read(request.stream())
+        return _reply(self.queue.look_up(job) or _UNKNOWN)
 
 
 def _reply(answer: Answer) -> Response:

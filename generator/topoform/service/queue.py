@@ -51,6 +51,9 @@ class Queue:
     def __len__(self) -> int:
         return len(self._waiting)
 
+    def free_bytes(self) -> int:
+        return self._limits.pending_bytes - sum(waiting.job.size for waiting in self._waiting.values())
+
     def submit(self, job: Job) -> str | None:
         """The request's id, or None if too much is waiting."""
         uid, due = self._uid(job), time.monotonic() + self._delay
@@ -82,8 +85,7 @@ class Queue:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _has_room(self, job: Job) -> bool:
-        size = job.size + sum(waiting.job.size for waiting in self._waiting.values())
-        return len(self._waiting) < self._limits.pending and size <= self._limits.pending_bytes
+        return len(self._waiting) < self._limits.pending and job.size <= self.free_bytes()
 
     async def _serve(self, uid: str) -> None:
         waiting = self._waiting[uid]
