@@ -136,3 +136,17 @@ def test_a_table_that_a_spreadsheet_has_saved_reads_the_same():
 
 def test_a_suffix_in_capitals_is_no_part_of_the_host_name():
     assert PROVIDER.parse([Reply("gpu1.CSV", TABLE)], PROVIDER.options(), Context()).nodes[0].name == "gpu1"
+
+
+@pytest.mark.parametrize(
+    ("titles", "delimiter"),
+    [
+        ("Host Name,Fabric.Cluster Uuid,Fabric.Clique Id", ","),
+        ("Node,Cluster UUID,Clique ID", ","),
+        ("host,fabric_cluster_uuid,fabric_clique_id", ";"),
+        ("hostname, fabric.clusterUuid, fabric.cliqueId", "\t"),
+    ],
+)
+def test_a_header_may_be_retyped_or_saved_with_another_delimiter(titles, delimiter):
+    text = f"{titles}\na, {U1}, 7\n,,\na, {U1}, 7\n".replace(",", delimiter)
+    assert detected(text).nodes == [Node("a", domain=f"{U1}.7", gpus=2)]

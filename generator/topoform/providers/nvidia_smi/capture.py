@@ -17,7 +17,7 @@ BARE_ROW = (
 )
 _BARE_ROW = re.compile(BARE_ROW)
 _DAMAGED_ROW = re.compile(rf"(?:[\w.-]+, *)*[0-9a-f]{{8}}-[0-9a-f-]*(?:,.*)?|{UUID}.*")
-_HEADER = re.compile(r"(?:^|, *)fabric\.clusterUuid *(?:,|$)", re.IGNORECASE)
+_HOST_TITLES = ("host", "node", "nodename")
 _ATTACHED = re.compile(r"Attached GPUs\s*: ([0-9]{1,4})")
 _FABRIC_KEYS = ("state", "status", "cliqueid", "clusteruuid")
 
@@ -47,6 +47,17 @@ def _unquoted(line: str) -> str:
     return line.replace('"', "").strip()
 
 
+def _header(line: str) -> tuple[str, list[str]] | None:
+    """The delimiter and the columns. `Cluster UUID` is as good as `fabric.clusterUuid`."""
+    if "uuid" not in line.lower():
+        return None
+    for delimiter in ",;\t":
+        columns = [re.sub(r"[^a-z]", "", title).removeprefix("fabric") for title in line.lower().split(delimiter)]
+        if len(columns) > 1 and "clusteruuid" in columns:
+            return delimiter, ["hostname" if column in _HOST_TITLES else column for column in columns]
+    return None
+
+
 class Capture:
     """Reads one host's lines. A capture can hold several runs, among the output of other commands."""
 
@@ -71,8 +82,8 @@ class Capture:
             self._section(number)
         elif "--query-gpu" in text:  # the command itself, in a copy of a terminal
             return
-        elif "," in text and _HEADER.search(text):
-            self._table([cell.strip().lower().removeprefix("fabric.") for cell in text.split(",")], number)
+        elif header := _header(text):
+            self._table(*header, number)
         elif row := _BARE_ROW.fullmatch(text):
             self._add(row.groupdict(""), number)
         elif _DAMAGED_ROW.fullmatch(text):
@@ -96,16 +107,16 @@ class Capture:
     def _last_gpus(self) -> list[Gpu]:
         return self.runs[-1].gpus[-1:] if self.runs else []
 
-    def _table(self, columns: list[str], number: int) -> None:
+    def _table(self, delimiter: str, columns: list[str], number: int) -> None:
         if "cliqueid" not in columns:
             raise self._refusal("the header lacks fabric.cliqueId", number)
         self.runs.append(Run(is_table=True))
-        while self._waiting and "," in (text := self._waiting[-1][1]) and not _HEADER.search(text):
+        while self._waiting and delimiter in (text := self._waiting[-1][1]) and not _header(text):
             number, _ = self._waiting.pop()
-            cells = text.split(",")
+            cells = text.split(delimiter)
             if len(cells) != len(columns):
                 raise self._refusal(f"this row has {len(cells)} columns, and its header {len(columns)}", number)
-            if text.strip(", "):  # a spreadsheet writes an empty row as commas
+            if text.strip(f"{delimiter} "):  # a spreadsheet writes an empty row as delimiters
                 self._add(dict(zip(columns, cells, strict=True)), number)
 
     def _add(self, values: dict[str, str], number: int) -> None:

@@ -19,7 +19,7 @@ from topoform.providers.nvidia_smi.capture import BARE_ROW, HINT, Capture, Gpu, 
 from topoform.providers.nvidia_smi.live import NvidiaSmiOptions
 
 _SIGN = re.compile(
-    rf"NVSMI LOG|(?i:fabric\.clusterUuid)|^(?:\S+: )?(?:[ \t]*ClusterUUID +:|{BARE_ROW}[ \t]*$)", re.MULTILINE
+    rf"NVSMI LOG|(?i:fabric[. _]cluster[ _]?uuid)|^(?:\S+: )?(?:[ \t]*ClusterUUID +:|{BARE_ROW}[ \t]*$)", re.MULTILINE
 )
 _SUFFIXES = re.compile(r"(?:\.(?:txt|csv|log|out|gz))+$", re.IGNORECASE)
 _NAME_HINT = "run nvidia-smi through pdsh, which puts `HOST: ` before each line, or set the option host"
