@@ -6,11 +6,15 @@ from tests.providers.test_lldp import cables
 from tests.support.fakes.calls import ask, findings, read, refusal
 from tests.support.fakes.inventories import CABLES, Nautobot, Netbox, devices, interface, interfaces, port
 from tests.support.fakes.server import SECRET
-from topoform.providers import Context
+from topoform.providers import Context, Reply
+from topoform.providers.registry import detect_provider
 
 IMPORT = "side_a_device,side_a_type,side_a_name,side_b_device,side_b_type,side_b_name\n"
 EXPORT = "ID,Label,Termination A,Termination B,Device A,Device B,Status\n"
 DEVICES = "name,role,manufacturer,device_type\n" + "".join(f"{d['name']},{d['role']['name']},x,y\n" for d in devices())
+EXPORTED_DEVICES = "Name,Status,Role,Manufacturer,Type,ID\n" + "".join(
+    f"{device['name']},Active,{device['role']['name']},x,y,{n}\n" for n, device in enumerate(devices())
+)
 # The last uplink runs through two panels.
 PATCHED = [
     *((a, "dcim.interface", a_port, b, "dcim.interface", b_port) for a, a_port, b, b_port in CABLES[:-1]),
@@ -68,7 +72,8 @@ def messages(found):
         ("netbox", [page(interfaces()), page([device | {"config_context": {"lldp": {}}} for device in devices()])]),
         ("nautobot", [page(interfaces(nautobot=True)), page(devices(nautobot=True))]),
         ("netbox", [imported(PATCHED), DEVICES]),
-        ("netbox", [exported(PATCHED), DEVICES]),
+        ("netbox", [exported(PATCHED), EXPORTED_DEVICES]),
+        ("netbox", [f"```csv\n{exported(PATCHED)}```\n", DEVICES]),
         ("netbox", [listed(PATCHED), page(devices())]),
     ],
 )
@@ -76,6 +81,11 @@ def test_init_recognises_the_files_and_the_roles_say_which_are_hosts(repo, provi
     repo.run("init", "c", *(f"--from={repo.file(f'in{n}', content)}" for n, content in enumerate(files)))
     assert f"provider: {provider}" in repo.config_file.read_text()
     assert repo.generate().paths() == {f"gpu{n}": ["spine1", f"leaf{n // 3}"] for n in range(6)}
+
+
+@pytest.mark.parametrize("header", ["name,id,role", "name,id,role,manufacturer,tier-0"])
+def test_a_table_of_nodes_is_not_taken_for_an_export_of_devices(header):
+    assert detect_provider(Reply("file", f"{header}\n")) == "table"
 
 
 @pytest.mark.parametrize("form", [imported, exported, listed, listed_singly])

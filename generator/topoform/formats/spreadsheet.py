@@ -36,7 +36,8 @@ def read_rows(reply: Reply, header_line: int, delimiter: str) -> Iterator[tuple[
     reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
-            yield header_line + reader.line_num, row
+            if row != ["```"]:  # the end of a table that was pasted from Markdown
+                yield header_line + reader.line_num, row
     except csv.Error as error:
         line = header_line + reader.line_num
         raise bad_input(f"not valid CSV: {error}", "check the quotes", file=reply.name, line=line) from None

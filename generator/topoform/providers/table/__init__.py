@@ -10,7 +10,7 @@ from topoform.model.errors import Problems
 from topoform.model.finding import Finding
 from topoform.model.node import Node
 from topoform.providers.base import Context, Discovery, Provider, Reply
-from topoform.providers.table.header import find_header
+from topoform.providers.table.header import find_header, is_known
 from topoform.providers.table.rows import Table
 
 
@@ -19,7 +19,13 @@ class Options(Settings):
 
 
 def detect(text: str) -> bool:
-    return find_header(text) is not None
+    if not (header := find_header(text)):
+        return False
+    if set(filter(is_known, header.columns)) != {"name", "id"}:
+        return True
+    from topoform.providers.dcim.sheets import is_sheet  # slow, and only detection needs it
+
+    return not is_sheet(text)  # NetBox's export of devices has a Name and an ID too
 
 
 def fetch(options: Options, context: Context) -> list[Reply]:
