@@ -32,3 +32,8 @@ def test_repeats_cuts_and_bombs_are_refused(text, message):
 def test_any_document_gives_values_or_our_error(text):
     with suppress(InputError):
         assert isinstance(read_documents(text, "f"), list)
+
+
+@pytest.mark.parametrize("pasted", ["```yaml\n{}```\n\n", "me@login:~$ cat f\n{}me@login:~$ ", "{}PS C:\\Users\\me> "])
+def test_yaml_may_be_pasted_with_its_fence_or_prompts(pasted):
+    assert read_documents(pasted.format("a: |\n  ```\n"), "f") == [{"a": "```\n"}]

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from topoform.formats.terminal import after_noise, without_leading_noise
+from topoform.formats.terminal import after_noise, without_noise
 from topoform.formats.text import line_at
 from topoform.formats.yaml_reader import read_yaml
 from topoform.model.errors import InputError, bad_input
@@ -21,7 +21,7 @@ def read_documents(text: str, name: str) -> list[Any]:
     """Each document in `text`: one or several JSON values in a row, or a YAML stream."""
     if is_json(text):
         return read_json(text, name)
-    return [document.value for document in read_yaml(without_leading_noise(text), name)]
+    return [document.value for document in read_yaml(without_noise(text), name)]
 
 
 def is_json(text: str) -> bool:

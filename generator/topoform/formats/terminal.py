@@ -9,6 +9,7 @@ _PROMPT = (
 )
 _KUBECTL = r"Warning: |[IW][0-9]{4} [0-9]{2}:[0-9]{2}:"
 _NOISE = re.compile(rf"(?:\s++|(?:#|```|{_KUBECTL}).*+|(?:{_PROMPT})(?:\\\n|.)*+)*+")
+_LAST_NOISE = re.compile(rf"```|{_PROMPT}")
 
 
 def after_noise(text: str, offset: int = 0) -> int:
@@ -20,7 +21,10 @@ def after_noise(text: str, offset: int = 0) -> int:
     return match.end() if match else offset
 
 
-def without_leading_noise(text: str) -> str:
-    """Its lines are left empty, so that the others keep their numbers."""
+def without_noise(text: str) -> str:
+    """Drops what stands above the output, and a closing fence or bare prompt under it. Lines keep their numbers."""
     start = text.rfind("\n", 0, after_noise(text)) + 1
-    return "\n" * text.count("\n", 0, start) + text[start:]
+    end = len(text.rstrip())
+    last_line = text.rfind("\n", 0, end) + 1
+    output = text[start:last_line] if _LAST_NOISE.fullmatch(text, last_line, end) else text[start:]
+    return "\n" * text.count("\n", 0, start) + output

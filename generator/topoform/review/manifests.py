@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from topoform.formats.documents import is_json, read_json
-from topoform.formats.terminal import without_leading_noise
+from topoform.formats.terminal import without_noise
 from topoform.formats.validation import dotted, shown
 from topoform.formats.yaml_reader import MAX_DEPTH, Document, read_yaml
 from topoform.model.errors import InputError, Key, Problem, bad_input
@@ -108,7 +108,7 @@ class Manifest:
 def parse_manifests(text: str, file: str) -> list[Manifest]:
     """Passes over any document that is no Kubernetes object, such as a chart's values."""
     try:
-        documents = read_yaml(without_leading_noise(text), file, as_kubectl=True)  # JSON too, for its line numbers
+        documents = read_yaml(without_noise(text), file, as_kubectl=True)  # JSON too, for its line numbers
     except InputError:
         if not is_json(text):
             raise
