@@ -11,7 +11,8 @@ from topoform.fabric.plan.matching import Matching, from_hosts, match
 from topoform.fabric.plan.moves import find_moves, miswired
 from topoform.model.cabling import CableList, End, Link, place
 from topoform.model.codes import Code
-from topoform.model.finding import PortFault, count
+from topoform.model.finding import Finding, PortFault, count
+from topoform.model.hostlist import brief
 from topoform.model.names import host_key
 from topoform.providers.common.cable_list.hosts import ADAPTER, port_style
 from topoform.providers.common.cable_list.tidy import devices_of
@@ -44,7 +45,7 @@ def compare(plan: CableList, real: list[Link], node_names: Sequence[str]) -> Com
     hosts = {device for device in {link.device for link in real} if host_key(device) in keys}
     left = match(plan.links, real, hosts)
     found = Comparison(plan, hosts, left, [], as_planned=len(plan.links) - len(left.planned))
-    found.jobs += [*_stand_ins(left, hosts), *_slow(left.slow, hosts)]
+    found.jobs += [*_stand_ins(left, hosts), *_slow(left.slow, hosts), *_split(left.split)]
     if not left.planned and not left.real:
         return found
 
@@ -76,6 +77,17 @@ def _stand_ins(left: Matching, hosts: set[str]) -> Iterator[Job]:
         message = f"{real} has the cables that are planned for {planned}, which is not in the fabric: rename one"
         fault = PortFault(real, found=real, expected=planned)
         yield Job("miswired", finding_about(Code.MISWIRED, message, [real], hosts, [fault]))
+
+
+def _split(switches: set[str]) -> Iterator[Job]:
+    if switches:
+        message = (
+            f"the plan has split ports, such as 1/3/1/2, on {brief(switches)}, and their numbers are not known: "
+            "the cables there are checked for their switch, but not for their port or speed"
+        )
+        hint = "write these switches' ports as the numbers that ibnetdiscover shows"
+        finding = Finding(Code.IGNORED_CABLE, message, severity="note", hint=hint, switches=tuple(sorted(switches)))
+        yield Job("ignored-cable", finding)
 
 
 def _slow(links: Sequence[tuple[Link, str]], hosts: set[str]) -> Iterator[Job]:

@@ -7,7 +7,7 @@ from typing import Literal
 from topoform.model.codes import Code
 from topoform.model.finding import Finding, PortFault
 
-Problem = Literal["miswired", "missing", "unplanned", "slow-link"]
+Problem = Literal["miswired", "missing", "unplanned", "slow-link", "ignored-cable"]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from topoform.fabric.plan.spelling import device_spellings, respell, stand_ins
+from topoform.fabric.plan.spelling import device_spellings, respell, split_switches, stand_ins
 from topoform.model.cabling import UNNAMED_ADAPTER, End, Link
 from topoform.model.speed import gigabits
 from topoform.providers.common.cable_list.hosts import port_style
@@ -27,6 +27,8 @@ class Matching:
     """The real name of each planned device that has another."""
     stand_ins: dict[str, str] = field(default_factory=dict)
     """Those of `names` that differ in more than spelling."""
+    split: set[str] = field(default_factory=set)
+    """The switches whose planned ports cannot be turned into their numbers."""
     slow: list[tuple[Link, str]] = field(default_factory=list)
     """Real cables, with the speed that was planned."""
     unnamed: dict[str, End] = field(default_factory=dict)
@@ -40,7 +42,8 @@ def match(planned: list[Link], real: list[Link], hosts: Container[str]) -> Match
     while left.planned:  # a leaf that is found under another name may lead to a spine that has one too
         left.names |= names
         left.planned_devices = {names.get(device, device) for device in left.planned_devices}
-        left.planned = respell(left.planned, left.real, names, hosts)
+        left.split |= split_switches(left.planned, left.real, names)
+        left.planned = respell(left.planned, left.real, names, hosts, left.split)
         _strike_equal(left)
         lacking, foreign = left.planned_devices - left.real_devices, left.real_devices - left.planned_devices
         names = stand_ins(left.planned, left.real, lacking, foreign) if lacking and foreign else {}
@@ -76,7 +79,8 @@ def _strike_with_unknown_ports(left: Matching, hosts: Container[str]) -> None:
 
     def agree(device: str, planned: str, real: str) -> bool:
         is_named_otherwise = device in hosts and port_style(planned) != port_style(real)
-        return planned == real or not planned or not real or is_named_otherwise
+        has_no_number = device in left.split and not planned.isdigit()
+        return planned == real or not planned or not real or is_named_otherwise or has_no_number
 
     between: dict[frozenset[str], list[Link]] = defaultdict(list)
     for link in left.real:

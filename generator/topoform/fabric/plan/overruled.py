@@ -17,7 +17,7 @@ _BOARD = re.compile(r"-[LS][0-9]+(?:-U[0-9]+)?$")
 
 
 def overruled(findings: Sequence[Finding], comparison: Comparison) -> set[Finding]:
-    jobs = [job.finding for job in comparison.jobs if job.problem != "slow-link"]
+    jobs = [job.finding for job in comparison.jobs if job.problem in ("miswired", "missing", "unplanned")]
     job_ports = {(fault.device, fault.port) for job in jobs for fault in job.ports}
     job_switches = {switch for job in jobs for switch in job.switches}
     cut_off = {host for job in jobs if job.code in (Code.MISSING_RAIL, Code.MISSING_SWITCH) for host in job.nodes}

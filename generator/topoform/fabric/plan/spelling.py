@@ -13,6 +13,7 @@ from topoform.model.cabling import UNNAMED_ADAPTER, End, Link
 from topoform.model.names import host_key
 
 _CAGE_AND_PORT = re.compile(r"(?:1/)?([0-9]{1,3})/([12])|sw([0-9]{1,3})p([12])")
+_SPLIT = re.compile(r"(?:1/)?[0-9]{1,3}/[12]/[12]")
 _BREAKOUT = re.compile(r"([0-9]{1,3})(?:/([1-8]))?")
 _ETHERNET = re.compile(r"^et(?:h(?:ernet)?)? ?(?=[0-9])")
 
@@ -34,10 +35,29 @@ def _is_same_name(first: str, second: str) -> bool:
     return first == second or "." not in first or "." not in second
 
 
+def split_switches(planned: Iterable[Link], real: Iterable[Link], names: Mapping[str, str]) -> set[str]:
+    """The switches that have split ports such as `1/3/1/2` in the plan, and bare numbers in the fabric.
+
+    Splitting renumbers all of a switch's ports, and neither file has the map.
+    """
+    split = set()
+    for link in planned:
+        for device, port in link.ends():
+            if _SPLIT.fullmatch(port) and not _CAGE_AND_PORT.fullmatch(port):
+                split.add(names.get(device, device))
+    if not split:
+        return split
+    return split & {device for link in real for device, port in link.ends() if port.isdigit()}
+
+
 def respell(
-    planned: Sequence[Link], real: Iterable[Link], names: Mapping[str, str], hosts: Container[str]
+    planned: Sequence[Link],
+    real: Iterable[Link],
+    names: Mapping[str, str],
+    hosts: Container[str],
+    split: Container[str],
 ) -> list[Link]:
-    """`names` gives the real name of planned devices."""
+    """`names` gives the real name of planned devices. The ports of `split` switches stay as they are written."""
     real_ports: dict[str, dict[str, str]] = defaultdict(dict)
     for link in real:
         for device, port in link.ends():
@@ -45,6 +65,8 @@ def respell(
 
     def spelled(device: str, port: str) -> End:
         device = names.get(device, device)
+        if device in split:
+            return device, port
         ports = real_ports.get(device, {})
         key = _key(port)
         if key not in ports and (guess := _in_the_style_of(next(iter(ports), ""), port, device in hosts)):
