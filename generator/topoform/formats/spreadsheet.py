@@ -22,7 +22,8 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at a semic
 
 def header_candidates(text: str) -> Iterator[tuple[int, str, list[str]]]:
     """Each way to read one of the first rows: the line where it ends, the delimiter, and the cells."""
-    lines = [f"{line}\n" for line in text[:50_000].split("\n")[: _HEADER_WITHIN + _HEADER_LINES]]
+    head = text[:50_000].replace("\r", "")  # at which `csv` would raise
+    lines = [f"{line}\n" for line in head.split("\n")[: _HEADER_WITHIN + _HEADER_LINES]]
     for index in range(min(len(lines), _HEADER_WITHIN)):
         for delimiter in ",;\t|":
             reader = csv.reader(lines[index : index + _HEADER_LINES], delimiter=delimiter, skipinitialspace=True)
