@@ -7,14 +7,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.providers import test_aws, test_lambda, test_nebius, test_netq, test_nscale, test_nvidia_smi, test_slurm
+from tests.providers import (
+    test_aws,
+    test_dcim,
+    test_firebird,
+    test_lambda,
+    test_lldp,
+    test_nebius,
+    test_netq,
+    test_nscale,
+    test_nvidia_smi,
+    test_slurm,
+)
+from tests.providers.test_link_info import link_info
 from tests.providers.test_simulated import MODEL
+from tests.support.fabric import Fabric
 from tests.support.fakes import gcp, oci
 from tests.support.fakes.calls import read
+from tests.support.fakes.inventories import CABLES, devices, interfaces, ufm_listings
 from topoform.formats.documents import read_documents
-from topoform.providers import InputError, Reply
+from topoform.providers import Context, InputError, Reply
 from topoform.providers.registry import detect_provider, load_provider
 
+FABRIC = Fabric.of({"gpu1": ["leaf"], "gpu2": ["leaf"]}, {"leaf": ["spine"]})
+LEAF = test_lldp.views()["leaf1"]
+JSON_FORMS = [test_lldp.json0, test_lldp.collapsed, test_lldp.eos, test_lldp.eos_detail, test_lldp.nvue]
 DOCUMENTS = [
     ("aws", [test_aws.topology("a", "b"), test_aws.details(test_aws.tagged("a", "gpu1"))]),
     ("gcp", [{"items": {"zones/a": {"instances": [gcp.instance(0)]}}}, [gcp.instance(1)]]),
@@ -26,6 +43,13 @@ DOCUMENTS = [
     ("slurm", read_documents(test_slurm.TOPOLOGIES, "")),
     ("slurm", [{"nodes": [test_slurm.FIRST]}]),
     ("test", read_documents(MODEL, "")),
+    *(("lldp", [json.loads(form(LEAF))]) for form in JSON_FORMS),
+    ("lldp", [{"leaf1": json.loads(test_lldp.json0(LEAF))}]),
+    ("netbox", [test_dcim.page(interfaces(CABLES[:2], speed=1)), test_dcim.page(devices(CABLES[:2]))]),
+    ("netbox", [test_dcim.listed(test_dcim.PATCHED[5:])]),
+    ("nautobot", [test_dcim.listed_singly(test_dcim.PATCHED[5:]), test_dcim.page(devices(nautobot=True))]),
+    ("ufm", list(ufm_listings(FABRIC))),
+    ("firebird", [test_firebird.LISTING]),
 ]
 TEXTS = [
     *((provider, "\n".join(map(json.dumps, documents))) for provider, documents in DOCUMENTS),
@@ -36,6 +60,10 @@ TEXTS = [
     ("test", MODEL),
     ("nvidia-smi", test_nvidia_smi.REPORT),
     ("nvidia-smi", test_nvidia_smi.prefixed("a", test_nvidia_smi.TABLE)),
+    *(("lldp", form(LEAF)) for form in (test_lldp.keyvalue, test_lldp.plain)),
+    *(("lldp", test_lldp.pdsh(test_lldp.views(), form)) for form in (test_lldp.collapsed, test_lldp.keyvalue)),
+    *(("netbox", form(test_dcim.PATCHED)) for form in (test_dcim.imported, test_dcim.exported)),
+    *(("infiniband", link_info(FABRIC, long)) for long in (False, True)),
 ]
 WORDS = st.sampled_from(["", "a", "gpu1", "top", "leaf", "node0", "n[", "/", "None", "\ud800", "items", "data", "id"])
 VALUES = st.recursive(
@@ -50,17 +78,22 @@ def each(cases):
     return pytest.mark.parametrize(("provider", "clean"), cases, ids=[provider for provider, _ in cases])
 
 
+def parse(provider, text):
+    loaded = load_provider(provider)
+    return loaded.parse([Reply("leaf1", text)], loaded.options(), Context(include=("gpu*",)))
+
+
 def check(provider, text):
     assert load_provider(provider).detect(text) in (True, False)
     try:
-        found = read(provider, text)
+        found = parse(provider, text)
     except InputError as error:
         problems = error.problems
     else:
         problems = found.incomplete
         assert all(node.name or node.id for node in found.nodes)
         assert found.nodes or found.cabling or found.incomplete
-        msgspec.json.encode([found.nodes, found.cabling, found.findings])
+        msgspec.json.encode([found.nodes, found.cabling, found.findings, list(found.links()) if found.links else []])
     assert all(problem.file and problem.message and problem.hint for problem in problems)
 
 
@@ -73,7 +106,8 @@ def places(value):
 @each(TEXTS)
 def test_the_clean_file_is_recognised_and_read(provider, clean):
     assert detect_provider(Reply("file", clean)) == provider
-    assert read(provider, clean).nodes
+    found = parse(provider, clean)
+    assert found.nodes or found.cabling.cables
 
 
 @each(DOCUMENTS)
@@ -90,7 +124,7 @@ def test_any_value_in_any_place(provider, clean, data):
 
 
 @each(TEXTS)
-@given(edits=st.lists(st.tuples(st.integers(0, 2000), st.sampled_from([0, 1, 5, 30, 2000]), SCRAPS), max_size=3))
+@given(edits=st.lists(st.tuples(st.integers(0, 4000), st.sampled_from([0, 1, 5, 30, 4000]), SCRAPS), max_size=3))
 def test_any_damage_to_the_text(provider, clean, edits):
     for place, length, scrap in edits:
         start = place % (len(clean) + 1)
