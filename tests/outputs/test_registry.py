@@ -2,7 +2,7 @@ import sys
 
 from tests.support.outside import ROOT, run
 from tests.support.repo import racks
-from topoform.inventory.cluster import ClusterConfig, model_for
+from topoform.inventory.cluster import SECTIONS, ClusterConfig, model_for, model_with
 from topoform.outputs.registry import OUTPUTS
 
 
@@ -15,14 +15,11 @@ def test_a_build_loads_only_the_outputs_that_are_on(repo):
     repo.start({"slurm": {}}, table=racks(2))
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from topoform.cli import main; main()"
     modules = run(sys.executable, "-c", script, "-C", repo.root, "generate").stdout.split()
-    loaded = {
-        name.split(".")[2] for name in modules if name.startswith("topoform.outputs.") and name.endswith(".output")
-    }
-    assert loaded == {"slurm", "node_labels", "report"}
+    assert {name for name in OUTPUTS if f"topoform.outputs.{name}" in modules} == {"slurm", "node_labels", "report"}
     assert not {"topoform.fabric.cabled", "topoform.placement.allocate", "jinja2.sandbox", "httpx", "rich"} & {*modules}
 
 
 def test_only_the_sections_that_are_given_have_their_rules_built():
     value = {"sources": {"main": {"provider": "table"}}, "nodeLabels": None}
     assert set(model_for(value).model_json_schema()["$defs"]) & {"NodeLabels", "Serving", "Kueue"} == {"NodeLabels"}
-    assert list(model_for(value).model_validate(value)) == list(ClusterConfig.model_validate(value))
+    assert list(model_for(value).model_validate(value)) == list(model_with(SECTIONS).model_validate(value))
