@@ -1,3 +1,3 @@
-from topoform.cli import main
+from topoform.cli import script
 
-main()
+script()

@@ -1,10 +1,31 @@
 """The command line. Each command imports what it needs when it runs, since start-up time is most of a small build."""
 
+import atexit
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
+
+
+def script() -> None:
+    """`main`, in a process of its own. Python would end it by freeing every object, which is a tenth of a small run."""
+    status: object = None
+
+    @atexit.register  # before any library's handler, so it runs after them
+    def exit_at_once() -> None:
+        if isinstance(status, int):
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                with suppress(OSError):
+                    stream.flush()
+            os._exit(status)
+
+    try:
+        main()
+    except SystemExit as ending:
+        status = ending.code
+        raise
 
 
 def main() -> None:
@@ -22,8 +43,6 @@ def main() -> None:
         import traceback
 
         _crash(f"{traceback.format_exc()}error: Topoform crashed\n  hint: report this, with the lines above\n", 70)
-    finally:
-        gc.freeze()  # or the interpreter would search them all once more as it exits
 
 
 def _crash(message: str, status: int) -> NoReturn:

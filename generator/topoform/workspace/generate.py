@@ -4,30 +4,34 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from topoform.model.artifact import FLEET
 from topoform.model.codes import Code
 from topoform.model.errors import InputError, TopoformError, bad_input
 from topoform.model.finding import Finding, count
-from topoform.outputs.gitops.settings import GitOps
 from topoform.workspace.build import build
 from topoform.workspace.disk import locked
+from topoform.workspace.ending import leave_to_the_collector
 from topoform.workspace.output import MANIFEST, Changes, read_manifest, sync
 from topoform.workspace.repository import Repository
+
+if TYPE_CHECKING:
+    from topoform.outputs.gitops.settings import GitOps
 
 _WORTH_A_POOL = 4  # clusters; for fewer, starting workers costs more than it saves
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     name: str
     changes: Changes | None = None
     description: str = ""
     findings: Sequence[Finding] = ()
-    gitops: GitOps | None = None
+    gitops: "GitOps | None" = None
     error: TopoformError | None = None
 
 
@@ -81,16 +85,10 @@ def _generate_one(repository: Repository, name: str, check: bool, alone: bool) -
     except TopoformError as error:
         return Outcome(name, error=error)
     if alone:
-        _leave_to_the_collector(built)
+        leave_to_the_collector(built)
     plan, gitops = built.plan, built.inventory.config.gitops
     findings = [*plan.findings, *_overlay_findings(repository, name, synced=bool(gitops))]
     return Outcome(name, changes, plan.topology.description, findings, gitops)
-
-
-def _leave_to_the_collector(value: object) -> None:
-    """Freeing a large cluster node by node is a tenth of a run that is about to end. A cycle puts that off."""
-    cycle = [value]
-    cycle.append(cycle)
 
 
 def _overlay_findings(repository: Repository, name: str, synced: bool) -> Iterator[Finding]:

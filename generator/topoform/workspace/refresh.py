@@ -1,11 +1,11 @@
 """Takes new snapshots of a cluster's sources, and writes all of them or none."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from topoform.formats.text import read_text
 from topoform.formats.undecoded import refuse_undecoded
@@ -23,6 +23,7 @@ from topoform.snapshot.file import Snapshot, dump_snapshot
 from topoform.snapshot.guards import all_may_stop, elastic_keys
 from topoform.snapshot.take import Allowances, forget, forgettable, take_snapshot
 from topoform.workspace.disk import holds, locked, write_files
+from topoform.workspace.ending import leave_to_the_collector
 from topoform.workspace.repository import Repository
 from topoform.workspace.retire import retire
 from topoform.workspace.rooms import KnownRooms, known_rooms, remember_rooms
@@ -30,16 +31,14 @@ from topoform.workspace.rooms import KnownRooms, known_rooms, remember_rooms
 Progress = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     source: str | None = None
     files: Sequence[str] = ()
     allow: Allowances = Allowances()
     forget: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Refreshed:
+class Refreshed(Struct, frozen=True):
     path: Path
     snapshot: Snapshot
     changed: bool
@@ -131,6 +130,8 @@ def take_all(
                 cables[repository.cables_file(inventory.name, name)] = record_cables(discovery, snapshot.nodes)
                 snapshot = structs.replace(snapshot, cables_recorded=True)
             snapshots[name] = snapshot
+            if len(replies) == 1:
+                leave_to_the_collector(discovery)
     problems.check()
     return snapshots, cables
 
