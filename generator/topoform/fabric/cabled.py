@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,8 +25,6 @@ from topoform.model.names import host_key
 from topoform.model.node import Node
 from topoform.model.selection import Selection
 from topoform.model.topology import SwitchPath
-
-_GUID = attrgetter("guid")
 
 
 class Placed(Struct, frozen=True):
@@ -61,7 +58,8 @@ def place_hosts(
     unused_facts = {host_key(node.name): node for node in facts}
     present = []
     for host, own in cables.items():
-        guid = min(filter(None, map(_GUID, own)), default=None)
+        guids = [cable.guid for cable in own if cable.guid]
+        guid = min(guids) if guids else None
         if unused_facts and (known := unused_facts.pop(host_key(host), None)):
             present.append(replace(known, name=host, path=paths[host], guid=guid))
         else:
@@ -81,7 +79,7 @@ def _follow_renames(previous: Sequence[Node], cables: Mapping[str, Sequence[Cabl
         return previous
     new_names = {}
     for host in sorted(cables.keys() - {node.name for node in previous}):
-        if guid := min(gone.keys() & map(_GUID, cables[host]), default=None):
+        if guid := min(gone.keys() & {cable.guid for cable in cables[host]}, default=None):
             new_names[gone.pop(guid)] = host
     return [replace(node, name=new_names.get(node.name, node.name)) for node in previous]
 

@@ -10,20 +10,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain
-from operator import attrgetter
 
 from topoform.fabric.candidates import Uplinks
 from topoform.fabric.tree import Group, Tree
 from topoform.fabric.vote import vote_on_leaves
 from topoform.model.cabling import Cable, Switch
 
-_SWITCH = attrgetter("switch")
-
 
 def group_hosts(tree: Tree, cables: Mapping[str, Sequence[Cable]], previous: Mapping[str, str]) -> list[Group]:
     """`previous` gives each host's leaf in the last snapshot. Notes doubts and hosts on spines in `tree`."""
     count = cache(Counter[str])  # hosts that are cabled alike share one
-    uplinks: dict[str, Mapping[str, int]] = {host: count(tuple(map(_SWITCH, own))) for host, own in cables.items()}
+    uplinks: dict[str, Mapping[str, int]] = {}
+    for host, own in cables.items():
+        uplinks[host] = count(tuple([cable.switch for cable in own]))
     if spines := _find_spines(tree.switches, uplinks):
         for host, counts in uplinks.items():
             uplinks[host] = _without_spines(tree, host, counts, spines)

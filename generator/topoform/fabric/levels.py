@@ -10,7 +10,6 @@ several sets of peers, and only such a switch counts as above them.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -45,7 +44,8 @@ def find_levels(tree: Tree) -> list[Level]:
     while len(seen) < len(tree.switches):
         cabled: dict[Pattern, list[str]] = defaultdict(list)
         for switch in sorted(switches):
-            cabled[tuple(filterfalse(seen.__contains__, tree.switches[switch].links.values()))].append(switch)
+            uplinks = [far for far in tree.switches[switch].links.values() if far not in seen]
+            cabled[tuple(uplinks)].append(switch)
         above = _joining(cabled, levels[-1]) if levels else _spines(tree, cabled)
         above &= tree.switches.keys()
         if not above:

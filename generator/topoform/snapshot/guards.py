@@ -18,6 +18,8 @@ _HINT = "the earlier snapshot is kept; if the change is real, run again with --f
 
 
 def check_guards(old: Sequence[Node], new: Sequence[Node], scope: Scope) -> None:
+    if list(old) == list(new):  # as on most days
+        return
     selection, selector, max_change = scope.nodes.selection(), scope.nodes.node_selector, scope.guard.max_change
     if selector and any(node.matches(selector) for node in old):
         old, new = ([node for node in nodes if node.matches(selector)] for nodes in (old, new))

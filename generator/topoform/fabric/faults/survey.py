@@ -3,11 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 from itertools import chain
 from operator import attrgetter
+
+from msgspec import Struct
 
 from topoform.fabric.levels import Level, find_levels
 from topoform.fabric.tree import Group, Tree
@@ -17,7 +18,6 @@ from topoform.model.topology import SwitchPath
 
 STORAGE_HINT = "if that switch is on a storage or management network, choose the compute adapters with `adapters`"
 _NUMBER = re.compile(r"^S-[0-9a-f]{16}$|[0-9]+")
-_WIRING = attrgetter("adapter", "switch")
 
 
 def kind_of(name: str) -> str:
@@ -25,8 +25,7 @@ def kind_of(name: str) -> str:
     return _NUMBER.sub("", name)
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True, dict=True):
     """A finished tree, with the cables and the path of each of its hosts."""
 
     tree: Tree
@@ -81,10 +80,13 @@ class Survey:
         """Those whose hosts are not all cabled the same, to its leaves and no others. Only they need a closer look."""
         irregular = []
         for group in self.tree.leaf_groups:
-            first, *others = (list(map(_WIRING, self.cables[host])) for host in group.members)
+            first, *others = map(self._wiring, group.members)
             if others.count(first) < len(others) or {switch for _, switch in first} != set(group.switches):
                 irregular.append(group)
         return irregular
+
+    def _wiring(self, host: str) -> list[tuple[str, str]]:
+        return [(cable.adapter, cable.switch) for cable in self.cables[host]]
 
     @cached_property
     def shared_names(self) -> dict[str, list[Cable]]:

@@ -24,6 +24,7 @@ _ANY_PORT = re.compile(r"^[ \t]*(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x[0-9a-fA-F
 _PROGRESS = re.compile(r"^DR path ", re.MULTILINE)
 # Patterns that start with a newline are searched several times faster than those anchored with ^.
 _HEADER = re.compile(r'\n(?:Switch[ \t]*\d+[ \t]*"S-(\w+)"[^"\n]*(?:"([^\n]*)")?|(?:Ca|Rt)[ \t]*\d+[ \t]*")')
+_ADAPTER_RECORD = re.compile(r"\n(C)a")  # only counted, and a single letter costs no new string
 _ADAPTER = re.compile(r'\nCa[ \t]*\d+[ \t]*"H-(\w+)"')
 _FAR_SWITCH = re.compile(r'"S-([^"]*+)"\[')
 _TO_SWITCH = re.compile(r'\n\[([^\]\n]++)\][^"\n]*+"S-([^"]*+)"')
@@ -86,19 +87,18 @@ def add_switches(found: Mapping[str, Record], reply: Reply, dump: Dump) -> None:
         raise bad_input(message, "check the port with ibstat, or run ibnetdiscover on another host", file=reply.name)
     for guid, record in found.items():
         _add(dump.switches, guid, record, reply)
-    if offsets := [offset for sign in _NO_ANSWER if (offset := _find_failure(reply.text, sign)) >= 0]:
+    if offsets := list(_failures(reply.text)):
         message = "a switch or adapter did not answer, so whatever is behind it is missing"
         dump.incomplete.append(Problem(message, _AGAIN, file=reply.name, line=line_at(reply.text, min(offsets))))
 
 
-def _find_failure(text: str, sign: str) -> int:
-    """The offset of the first `sign` that is not about a vendor's own query, or -1."""
-    offset = text.find(sign)
-    while offset >= 0:
-        if not _VENDOR_QUERY.search(text[max(offset - 200, 0) : offset].rpartition("\n")[2]):
-            break
-        offset = text.find(sign, offset + 1)
-    return offset
+def _failures(text: str) -> Iterator[int]:
+    """The offset of each sign that a device did not answer, unless it was asked a vendor's own query."""
+    for sign in _NO_ANSWER:
+        offset = len(text)
+        while (offset := text.rfind(sign, 0, offset)) >= 0:  # `find` takes nearly twice as long over a dump
+            if not _VENDOR_QUERY.search(text[max(offset - 200, 0) : offset].rpartition("\n")[2]):
+                yield offset
 
 
 def _add(switches: dict[str, Record], guid: str, record: Record, reply: Reply) -> None:
@@ -115,6 +115,7 @@ def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, R
     if text.find("Chassis", 0, first.start() + 1) >= 0:
         text = _EXTERNAL_PORT.sub(r"[\1 (ext \2)]", text)  # the number printed on a director's faceplate
     found: dict[str, Record] = {}
+    first_adapter = len(text)
     header = _HEADER.search(text)
     while header:
         if header[1]:
@@ -124,11 +125,12 @@ def _read_records(reply: Reply, first: re.Match[str], dump: Dump) -> dict[str, R
             record = _read_switch(text, header, following.start() if following else len(text))
             _add(found, intern(header[1]), record, reply)
         else:  # adapters are most of the records, and we need none
+            first_adapter = min(first_adapter, header.start())
             letter = text.find("w", header.end())
             start = text.find("\nSwitch", letter - 2) if letter >= 0 else -1
             following = _HEADER.search(text, start) if start >= 0 else None
         header = following
-    if found and (cut := _missing_records(text, found)):
+    if found and (cut := _missing_records(text, first_adapter, found)):
         line = line_at(reply.text, len(reply.text.rstrip()))
         dump.incomplete.append(Problem(f"the dump is cut short: {cut}", _AGAIN, file=reply.name, line=line))
     return found
@@ -160,12 +162,7 @@ class _Links(Mapping[str, str]):
 
     def __init__(self, text: str, start: int, end: int) -> None:
         self._record = text, start, end
-
-    @cached_property
-    def _far(self) -> list[str]:
-        text, start, end = self._record
-        # One copy of each GUID, and not one for each cable, stays in the processor's cache through every later pass.
-        return list(map(intern, _FAR_SWITCH.findall(text, max(text.find("S", start, end) - 1, start), end)))
+        self._far: list[str] | None = None
 
     @cached_property
     def _by_port(self) -> dict[str, str]:
@@ -175,6 +172,11 @@ class _Links(Mapping[str, str]):
         return {intern(port): (intern(far), far_port) for port, far, far_port in _FAR_END.findall(*self._record)}
 
     def values(self) -> Any:
+        if self._far is None:
+            text, start, end = self._record
+            found = _FAR_SWITCH.findall(text, max(text.find("S", start, end) - 1, start), end)
+            # One copy of each GUID, and not one for each cable, stays in the processor's cache in every later pass.
+            self._far = list(map(intern, found))
         return self._far
 
     def __getitem__(self, port: str) -> str:
@@ -184,23 +186,27 @@ class _Links(Mapping[str, str]):
         return iter(self._by_port)
 
     def __len__(self) -> int:
-        return len(self._far)
+        return len(self.values())
 
 
-def _missing_records(text: str, switches: dict[str, Record]) -> str:
-    cabled = {guid for record in switches.values() for _, guid, _ in record.adapters}
-    missing = len(cabled) - text.count("\nCa", max(text.find("\nCa"), 0))
-    if missing or not cabled:  # adapters come last, so with all of them there, no switch was cut off
+def _missing_records(text: str, first_adapter: int, switches: dict[str, Record]) -> str:
+    """What shows that the dump is cut short, or "". The records of adapters start at the offset `first_adapter`."""
+    cables = sum(len(record.adapters) for record in switches.values())
+    listed = len(_ADAPTER_RECORD.findall(text, first_adapter))
+    if listed != cables or not cables:  # adapters come last, so with a record for each cable, no switch was cut off
         far = set().union(*(record.links.values() for record in switches.values()))
-        missing = max(missing, 0) + len(far - switches.keys())
-    if missing:
-        return f"no record for {count(missing, 'device')} that a cable leads to"
-    if cabled:
+        if missing := max(len(_cabled_adapters(switches)) - listed, 0) + len(far - switches.keys()):
+            return f"no record for {count(missing, 'device')} that a cable leads to"
+    if cables:
         start = text.rindex("\nCa")
         last = _ADAPTER.match(text, start)
-        if not last or (last[1] in cabled and not _WHOLE_PORT_LINE.search(text, start)):
+        if not last or (not _WHOLE_PORT_LINE.search(text, start) and last[1] in _cabled_adapters(switches)):
             return "its last record is not whole"
     return ""
+
+
+def _cabled_adapters(switches: Mapping[str, Record]) -> set[str]:
+    return {guid for record in switches.values() for _, guid, _ in record.adapters}
 
 
 class Port(NamedTuple):

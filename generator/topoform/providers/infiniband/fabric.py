@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain
-from operator import attrgetter
-from sys import intern
 
 from msgspec.structs import replace
 
@@ -30,17 +28,19 @@ from topoform.providers.infiniband.unnamed import NAME_THEM, unnamed_adapters
 
 
 def discover(dump: Dump, names: Mapping[str, str], adapters: tuple[str, ...], file: str | None) -> Discovery:
-    switch_names = _switch_names(dump.switches, names)
+    labels = {guid: switch_label(record.description) for guid, record in dump.switches.items()}
+    switch_names = _switch_names({guid: name for guid, (name, _) in labels.items()}, names)
+    chassis_of = {guid: chassis for guid, (_, chassis) in labels.items()}
     cables, unnamed = _cables(dump.switches, names)
     if not cables:
         raise bad_input(f"no adapter has a host name ({count(len(unnamed), 'adapter')} found)", NAME_THEM, file=file)
     cables = _unify_spellings(cables)
     chosen = of_adapters(cables, adapters, file)
     uncabled = {cable.host for cable in cables} - {cable.host for cable in chosen} if adapters else set()
-    with_hosts = set(map(attrgetter("switch"), chain(cables, unnamed)))
+    with_hosts = {cable.switch for cable in chain(cables, unnamed)}
     return Discovery(
         [Node(name) for name in uncabled],
-        Cabling(_join_chassis(dump.switches, switch_names, with_hosts), chosen, unnamed),
+        Cabling(_join_chassis(dump.switches, switch_names, chassis_of, with_hosts), chosen, unnamed),
         unnamed_adapters(unnamed, switch_names),
         dump.incomplete,
         links=lambda: list_links(dump.switches, switch_names, chain(cables, unnamed)),
@@ -49,22 +49,23 @@ def discover(dump: Dump, names: Mapping[str, str], adapters: tuple[str, ...], fi
 
 def _cables(switches: Mapping[str, Record], names: Mapping[str, str]) -> tuple[list[Cable], list[Cable]]:
     """Those of named hosts, and those of other adapters, which stand as hosts called `H-<guid>`."""
-    host_word, vendor_text = cache(is_host), cache(is_vendor_text)  # thousands of adapters share a few words
+    # Thousands of adapters share a few words, so each word is judged once, and kept once.
+    as_host = cache(lambda word: word if is_host(word) else "")
+    as_adapter = cache(lambda rest: "" if is_vendor_text(rest) else rest.strip())
     cables: list[Cable] = []
     unnamed: list[Cable] = []
     for switch, record in switches.items():
         second_ports = record.second_ports
         for port, guid, description in record.adapters:
-            host, _, adapter = description.strip().partition(" ")
-            if vendor_text(adapter):
-                host, adapter = host_before_vendor_text(host, adapter), ""
+            word, _, rest = description.strip().partition(" ")
+            adapter = as_adapter(rest)
+            if rest and not adapter:
+                word = host_before_vendor_text(word, rest)
             if guid in names:
-                host, _, mapped = names[guid].partition(" ")
-                adapter = mapped or adapter
-            if host_word(host):
-                identity = "" if guid in second_ports else guid
-                adapter = intern(adapter.strip()) or f"0x{guid}"
-                cables.append(Cable(intern(host), adapter, switch, port, identity))
+                word, _, mapped = names[guid].partition(" ")
+                adapter = mapped.strip() or adapter
+            if host := as_host(word):
+                cables.append(Cable(host, adapter or f"0x{guid}", switch, port, "" if guid in second_ports else guid))
             elif not is_aggregation_node(description):
                 unnamed.append(Cable(f"H-{guid}", "", switch, port))
     return cables, unnamed
@@ -75,20 +76,16 @@ def _unify_spellings(cables: list[Cable]) -> list[Cable]:
     return [replace(cable, host=renamed.get(cable.host, cable.host)) for cable in cables] if renamed else cables
 
 
-def _switch_names(switches: Mapping[str, Record], names: Mapping[str, str]) -> dict[str, str]:
-    given = {
-        guid: "-".join(names.get(guid, "").split()) or switch_label(record.description)[0]
-        for guid, record in switches.items()
-    }
+def _switch_names(described: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
+    given = {guid: "-".join(names.get(guid, "").split()) or name for guid, name in described.items()}
     uses = Counter(given.values())
     return {guid: name if name and uses[name] == 1 else f"S-{guid}" for guid, name in given.items()}
 
 
 def _join_chassis(
-    records: Mapping[str, Record], names: Mapping[str, str], with_hosts: Iterable[str]
+    records: Mapping[str, Record], names: Mapping[str, str], chassis_of: Mapping[str, str], with_hosts: Iterable[str]
 ) -> dict[str, Switch]:
     """A director does not block, so its boards without hosts are one switch, whichever board a cable enters."""
-    chassis_of = {guid: switch_label(record.description)[1] for guid, record in records.items()}
     boards: dict[str, list[str]] = defaultdict(list)
     for guid in sorted(records.keys() - set(with_hosts)):
         if chassis := chassis_of[guid] or records[guid].system:
