@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from time import sleep, time
 from typing import TypeVar
 
+from msgspec import Struct
+
 Result = TypeVar("Result")
 
 TRANSIENT_STATUSES = frozenset((408, 429, 500, 502, 503, 504))
@@ -29,8 +31,7 @@ class CallError(Exception):
     attempts: int = 1
 
 
-@dataclass(frozen=True)
-class RetryPolicy:
+class RetryPolicy(Struct, frozen=True):
     attempts: int
     first_wait: float = 0.5
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
 from ruamel.yaml import events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -24,10 +24,9 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,19})(\.[0-9]{1,17})?")
 _SYNTAX_HINT = "check the indentation, quotes and brackets here; quote a value that holds [ ] * : or #"
 
 
-@dataclass
-class Document:
+class Document(Struct):
     value: Any
-    places: dict[Key, tuple[int, int]] = field(default_factory=dict)
+    places: dict[Key, tuple[int, int]] = {}
 
     def place(self, key: Key) -> tuple[int, int]:
         """The line and column of `key`, or of the nearest thing that holds it."""

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from topoform.formats.text import read_text, tidied
 from topoform.formats.validation import validate
@@ -22,8 +24,7 @@ MAX_BYTES = 4 << 20
 _ONE_DOCUMENT = "write one document, with at least `sources`"
 
 
-@dataclass(frozen=True)
-class Inventory:
+class Inventory(Struct, frozen=True):
     name: str
     file: str
     document: Document

@@ -1,14 +1,13 @@
 """A rendered file."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 HEADER = "# Written by Topoform. Change inventory/, not this file.\n"
 FLEET = "_fleet"
 """The folder of output/ for what spans clusters."""
 
 
-@dataclass(frozen=True)
-class Artifact:
+class Artifact(Struct, frozen=True):
     """`path` is relative to the cluster's output folder. A `resource` is listed in its kustomization.yaml."""
 
     path: str

@@ -6,7 +6,6 @@ becomes a `Cabling`, from which the tree is built.
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 from msgspec import Struct
 
@@ -41,14 +40,13 @@ class Link(Struct, frozen=True, gc=False):
         return Link(self.peer, self.peer_port, self.device, self.port, self.speed)
 
 
-@dataclass
-class CableList:
+class CableList(Struct):
     """Cables, and whatever else their source says of the devices. A cable may be listed from both ends."""
 
-    links: list[Link] = field(default_factory=list)
-    hosts: set[str] = field(default_factory=set)
-    switches: set[str] = field(default_factory=set)
-    racks: dict[str, tuple[str, str]] = field(default_factory=dict)
+    links: list[Link] = []
+    hosts: set[str] = set()
+    switches: set[str] = set()
+    racks: dict[str, tuple[str, str]] = {}
     """The rack of a device, and its height there."""
 
 

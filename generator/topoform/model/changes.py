@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from topoform.model.node import Node
 from topoform.model.renames import Renames, place_of
@@ -11,16 +12,15 @@ from topoform.model.topology import Place
 Pair = tuple[Node, Node]
 
 
-@dataclass
-class NodeChanges:
-    added: list[Node] = field(default_factory=list)
-    removed: list[Node] = field(default_factory=list)
-    moved: list[Pair] = field(default_factory=list)
-    replaced: list[Pair] = field(default_factory=list)
+class NodeChanges(Struct):
+    added: list[Node] = []
+    removed: list[Node] = []
+    moved: list[Pair] = []
+    replaced: list[Pair] = []
     """Another machine under the same name, or in the same place. One that changed place is in `moved` too."""
-    renamed: list[Pair] = field(default_factory=list)
+    renamed: list[Pair] = []
     """The same instance under another name. These are also among the replaced, or the removed and added."""
-    kept: list[Pair] = field(default_factory=list)
+    kept: list[Pair] = []
     """Every node that has the same name on both sides, or the same adapter under a new name."""
     renames: Renames = field(default_factory=lambda: Renames((), (), ()))
 

@@ -1,7 +1,6 @@
 """What an output is."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
@@ -51,8 +50,7 @@ def _nothing(*_: object) -> Sequence[Any]:
     return ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Output(Generic[Section, Decision, Summary]):
+class Output(Struct, Generic[Section, Decision, Summary], frozen=True, kw_only=True):
     """Pure functions from a section of cluster.yaml to files, and to what is said about them.
 
     `decide` and `offers` see the plan of the earlier outputs. The rest see the whole plan.

@@ -1,7 +1,6 @@
 """What `diff` tells an output about a change, and what the output answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -29,8 +28,7 @@ class Effect(Struct, frozen=True):
     action: str
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True, dict=True):
     """A cluster before or after a change."""
 
     nodes: Sequence[Node] = ()
@@ -57,8 +55,7 @@ class Side:
         return {"nodes": len(present), "gpus": sum(node.gpus or 0 for node in present)}
 
 
-@dataclass(frozen=True)
-class Change(Generic[Summary]):
+class Change(Struct, Generic[Summary], frozen=True):
     """`before` and `after` are the output's own summaries, and None where it is off."""
 
     before: Summary | None

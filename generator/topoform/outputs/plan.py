@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
+from msgspec import Struct
+
 from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.topology import Topology
@@ -14,8 +16,7 @@ from topoform.placement.labeling import Labeling
 Wanted = TypeVar("Wanted")
 
 
-@dataclass(frozen=True)
-class InventoryFile:
+class InventoryFile(Struct, frozen=True):
     name: str
     """What messages call it."""
     text: str
@@ -50,13 +51,12 @@ class Cluster:
     accept: Sequence[Acceptance] = ()
 
 
-@dataclass
-class Plan:
+class Plan(Struct, dict=True):
     """Filled in one output after another. An output finds what it needs of another by its type."""
 
     cluster: Cluster
-    decisions: dict[str, Any] = field(default_factory=dict)
-    offered: list[object] = field(default_factory=list)
+    decisions: dict[str, Any] = {}
+    offered: list[object] = []
     findings: tuple[Finding, ...] = ()
     accepted: tuple[Finding, ...] = ()
     """Those that `findings.accept` has set apart."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from topoform.model import labels
 from topoform.model.node import Node
@@ -11,8 +12,7 @@ UNKNOWN_VALUE = re.compile("|no-imds-data|00000000-0000-0000-0000-000000000000.*
 """The ways in which a label says "unknown"."""
 
 
-@dataclass(frozen=True)
-class Platform:
+class Platform(Struct, frozen=True):
     """`levels` go widest first. Where depth `varies`, a missing last level is a short path, not an unknown leaf."""
 
     levels: tuple[str, ...]

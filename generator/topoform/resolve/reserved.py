@@ -6,8 +6,8 @@ copy of the sample that a snapshot remembers.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from topoform.formats.validation import suggest
@@ -21,8 +21,7 @@ from topoform.providers.platforms import GKE_HOST
 from topoform.snapshot.settings import Reserved
 
 
-@dataclass(frozen=True)
-class PlaceLabels:
+class PlaceLabels(Struct, frozen=True):
     """The label keys by which the platform says where a Node is."""
 
     levels: tuple[str, ...]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
 from pydantic import Field
 
 from topoform.formats.settings import Hostlists, LabelKey, Selector, Settings
@@ -52,8 +53,7 @@ class Scope:
     """Whether any output has a use for a Node without GPUs."""
 
 
-@dataclass(frozen=True)
-class SourceConfig:
+class SourceConfig(Struct, frozen=True):
     provider_name: str
     provider: Provider[Any]
     options: Settings

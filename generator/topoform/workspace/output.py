@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
 
 from topoform.model.artifact import Artifact
 from topoform.model.errors import DiskError, Problems, bad_input
@@ -13,8 +14,7 @@ from topoform.workspace.disk import disk_errors, holds, staging_path, write_file
 MANIFEST = ".manifest"
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(Struct, frozen=True):
     written: list[Path]
     removed: list[Path]
 

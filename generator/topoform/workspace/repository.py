@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from topoform.formats.text import read_bytes, read_text
 from topoform.formats.validation import suggest
@@ -17,8 +18,7 @@ from topoform.workspace.output import MANIFEST
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(Struct, frozen=True):
     root: Path
 
     def folder(self, cluster: str) -> Path:

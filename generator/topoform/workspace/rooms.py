@@ -5,8 +5,8 @@ topologies before and after, and no single snapshot can tell.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from topoform.inventory.load import Inventory
@@ -16,13 +16,12 @@ from topoform.snapshot.file import EmptyRoom, Snapshot
 from topoform.snapshot.guards import node_keys
 
 
-@dataclass
-class KnownRooms:
-    keys: set[str] = field(default_factory=set)
+class KnownRooms(Struct):
+    keys: set[str] = set()
     """Of the nodes that run in them."""
-    memories: dict[str, EmptyRoom] = field(default_factory=dict)
+    memories: dict[str, EmptyRoom] = {}
     """By room, what to record should it be empty."""
-    occupied: set[str] = field(default_factory=set)
+    occupied: set[str] = set()
 
 
 def known_rooms(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> KnownRooms:

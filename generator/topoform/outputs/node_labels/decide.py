@@ -1,7 +1,8 @@
 """Decides what each Kubernetes Node gets, and how."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from topoform.model import labels
 from topoform.model.codes import Code
@@ -24,8 +25,7 @@ _UNIT_LIMIT = 1000
 _UNIT_AVERAGE = 900  # leaves room for an uneven hash
 
 
-@dataclass(frozen=True)
-class NodesPlan:
+class NodesPlan(Struct, frozen=True):
     config: NodeLabels
     has_section: bool
     marks: Mapping[str, Marks]

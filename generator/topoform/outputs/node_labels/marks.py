@@ -1,15 +1,15 @@
 """Everything that we put on each Kubernetes Node, however it is delivered."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from topoform.model import labels
 from topoform.outputs.offers import NodeAnnotation, NodeLabel
 from topoform.placement.labeling import Labeling
 
 
-@dataclass(frozen=True, eq=False)
-class Marks:
+class Marks(Struct, frozen=True, eq=False):
     """Nodes with the same labels and annotations share one of these."""
 
     labels: Mapping[str, str]
