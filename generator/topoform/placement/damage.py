@@ -15,26 +15,39 @@ the damage of one rival, and we take the lesser:
 from collections.abc import Collection, Iterable
 from fractions import Fraction
 from functools import lru_cache
-from math import gcd, inf
+from math import gcd, inf, lcm
+from typing import NamedTuple
 
 from topoform.placement.packing import Amounts
 from topoform.placement.pool import slots
 
 
-@lru_cache(maxsize=4096)
-def damages(request: Amounts, rooms: frozenset[Amounts], rivals: frozenset[Amounts]) -> dict[Amounts, Fraction]:
+class Damages(NamedTuple):
+    """Counted in whole parts of a slot, since a sum of thousands of fractions is slow."""
+
+    by_request: dict[Amounts, int]
+    parts_in_a_slot: int
+
+
+@lru_cache(maxsize=256)
+def damages(request: Amounts, rooms: frozenset[Amounts], rivals: frozenset[Amounts]) -> Damages:
     """For each rival's request, the most slots for `request` that one such pod destroys on nodes with these `rooms`."""
     most = max(slots(room, request) for room in rooms)
     rates = {}
     for index, need in enumerate(request):
         if need and (rate := _least_for_a_slot(index, request, rooms, rivals)):
             rates[index] = rate
+    parts = lcm(*(rate.numerator for rate in rates.values()))
+    scarce = [(index, int(request[index]), int(parts / rate)) for index, rate in rates.items()]
     found = {}
     for rival in rivals:
-        spanned = max((-(-int(rival[index]) // int(request[index])) for index in rates), default=0)
-        paid_for = max((int(rival[index]) / rate for index, rate in rates.items()), default=Fraction(0))
-        found[rival] = min(Fraction(min(spanned, most)), paid_for)
-    return found
+        spanned = paid_for = 0
+        for index, need, parts_for_each in scarce:
+            used = int(rival[index])
+            spanned = max(spanned, -(-used // need))
+            paid_for = max(paid_for, used * parts_for_each)
+        found[rival] = min(min(spanned, most) * parts, paid_for)
+    return Damages(found, parts)
 
 
 def nodes_within(spare_slots: int, nodes: Iterable[tuple[int, int]]) -> int:

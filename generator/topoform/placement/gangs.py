@@ -8,8 +8,6 @@ copy's. They are spent where they do most harm. A rival that is itself kept in o
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from fractions import Fraction
-from math import ceil
 
 from topoform.placement.damage import damages
 from topoform.placement.groups import Group
@@ -30,17 +28,20 @@ def failures_survived_by_gang(pool: Pool, group: Group, rivals: Sequence[Group],
     size = _size(group)
     units = Counter(_units(pool, group, members, slots_of) for members in pool.domains(group.keys, hosts).values())
     spare = sum(held // size * domains for held, domains in units.items()) - group.copies
-    each = damages(slot, frozenset(by_room), frozenset(pod.request for rival in rivals for pod, _ in rival.all_pods))
-    scattered = Fraction(0)
+    requests = frozenset(pod.request for rival in rivals for pod, _ in rival.all_pods)
+    each, parts = damages(slot, frozenset(by_room), requests)
+    scattered = 0
     for rival in rivals:
-        damage = sum(each[pod.request] * number for pod, number in rival.all_pods)
-        if rival.keys == group.keys and damage >= 1:
-            spare -= ceil(damage / size) * rival.copies
+        damage = 0
+        for pod, number in rival.all_pods:
+            damage += each[pod.request] * number
+        if rival.keys == group.keys and damage >= parts:
+            spare -= -(-damage // (size * parts)) * rival.copies
         else:
             scattered += damage * rival.copies
 
     def is_too_many(failures: int) -> bool:
-        return _copies_lost(int(scattered) + failures * max(by_room.values()), units, size) > spare
+        return _copies_lost(scattered // parts + failures * max(by_room.values()), units, size) > spare
 
     return None if is_too_many(0) else bisect_left(range(1, pool.size(hosts) + 1), True, key=is_too_many)
 

@@ -1,6 +1,6 @@
 """Pods, and the rules that keep them together or apart, in one form for every kind of workload."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,6 +56,14 @@ class Group:
     def hosts(self) -> Hosts:
         first, *others = {pod.hosts for pod, _ in self.all_pods}
         return first.union(*others) if others else first
+
+    @cached_property
+    def shape(self) -> Hashable:
+        """All but the names: no proof can tell two groups of one shape apart."""
+        pods = tuple((pod.request, pod.hosts, number) for pod, number in self.pods)
+        parts = tuple(part.shape for part in self.parts)
+        leader = self.leader and (self.leader.request, self.leader.hosts)
+        return pods, parts, self.copies, self.keys, self.gang, leader, self.badges, self.repels, self.sure_hosts
 
     def excludes(self, other: "Group") -> bool:
         return self.repels in other.badges or other.repels in self.badges

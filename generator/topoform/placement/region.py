@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from math import gcd, inf, prod
 
 from topoform.placement.damage import damages, nodes_within
@@ -48,11 +47,12 @@ def _spare_slots(kind: Kind, load: Load, usable: Sequence[Nodes]) -> int:
     for nodes in usable:
         reach.update(dict.fromkeys(nodes.within, slots(nodes.room, request) * nodes.number))
     rivals = {other: number for other, number in load.items() if other != kind and other[1] in reach}
-    each = damages(request, frozenset(nodes.room for nodes in usable), frozenset(other[0] for other in rivals))
-    destroyed: dict[Hosts, Fraction] = {}
+    rooms = frozenset(nodes.room for nodes in usable)
+    each, parts = damages(request, rooms, frozenset(other[0] for other in rivals))
+    destroyed: dict[Hosts, int] = {}
     for (rival, hosts), number in rivals.items():
         destroyed[hosts] = destroyed.get(hosts, 0) + each[rival] * number
-    lost = int(sum(min(amount, Fraction(reach[hosts])) for hosts, amount in destroyed.items()))
+    lost = sum(min(amount, reach[hosts] * parts) for hosts, amount in destroyed.items()) // parts
     exposed = [nodes for nodes in usable if not nodes.within.isdisjoint(destroyed)]
     lost = min(lost, sum(slots(nodes.room, request) * nodes.number for nodes in exposed))
     return reach[kind[1]] - lost - load[kind]

@@ -8,11 +8,14 @@ hold, judged by the same two counts.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
 
 from topoform.placement.groups import Group, Pod
-from topoform.placement.packing import holds
+from topoform.placement.packing import Amounts, holds
 from topoform.placement.pool import Hosts, Pool, slots
+
+_Tally = frozenset[tuple[Amounts, int]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def involves(pool: Pool, shortage: Shortage, groups: Iterable[Group]) -> bool:
     """Whether these groups want some of what is short."""
     if isinstance(shortage.what, Group):
         return any(map(shortage.what.takes_turns_with, groups))
-    return any(_counts_in(pool, shortage, pod) for pod in _every_pod(groups))
+    return any(_counts_in(pool, shortage, pod) for group in groups for pod, _ in group.all_pods)
 
 
 def _counts_in(pool: Pool, count: Shortage, pod: Pod) -> bool:
@@ -71,9 +74,22 @@ def _counts(pool: Pool, pods: Counter[Pod], hosts: Hosts) -> Iterator[Shortage]:
     for index, resource in enumerate(pool.resources):
         if needed := sum(pod.request[index] * number for pod, number in pods.items()):
             yield Shortage(resource, needed, sum(room[index] * nodes for room, nodes in rooms.items()))
+    requests: Counter[Amounts] = Counter()
+    for pod, number in pods.items():
+        requests[pod.request] += number
+    by_size = _by_size(frozenset(requests.items()), frozenset(rooms.items()))
     for pod in {pod.request: pod for pod in pods}.values():
-        needed = sum(number for other, number in pods.items() if holds(other.request, pod.request))
-        yield Shortage(pod, needed, sum(slots(room, pod.request) * nodes for room, nodes in rooms.items()))
+        yield Shortage(pod, *by_size[pod.request])
+
+
+@lru_cache(maxsize=256)  # long-running workloads all ask about the same pods: their own and all the others'
+def _by_size(requests: _Tally, rooms: _Tally) -> dict[Amounts, tuple[int, int]]:
+    """For each request, how many pods are at least as large, and how many slots there are for it."""
+    found = {}
+    for request, _ in requests:
+        needed = sum(number for other, number in requests if holds(other, request))
+        found[request] = needed, sum(slots(room, request) * nodes for room, nodes in rooms)
+    return found
 
 
 def _of_domains(pool: Pool, group: Group, others: Sequence[Group]) -> Shortage | None:

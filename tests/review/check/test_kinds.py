@@ -219,6 +219,11 @@ def test_gpus_are_claimed_through_dra_where_no_device_plugin_has_them(repo):
     assert "give the ResourceClaimTemplate t" in check(repo, deployment("w", 1, claiming("t")))["w"]["hint"]
 
 
+def test_a_job_and_its_long_running_twin_share_no_proof(four):
+    found = verdicts(four, deployment("served", 3, pod()), job("batch", 3, pod()))
+    assert found == {"served": "fits", "batch": "never"}
+
+
 def test_a_claim_on_nodes_with_the_device_plugin_is_unknown_unless_it_is_too_large(four):
     four_gpus = claim_template("t", count=4)
     assert [verdict(four, four_gpus, deployment("w", n, claiming("t"))) for n in (8, 9)] == ["unknown", "never"]

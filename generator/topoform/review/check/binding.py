@@ -1,7 +1,8 @@
 """Turns a workload's units into groups of pods on the cluster's nodes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 from topoform.placement.groups import Group, Pod
 from topoform.placement.pool import Hosts
@@ -13,15 +14,15 @@ from topoform.review.check.rollouts import QUEUE_LABEL
 from topoform.review.check.workload import Counted, Remark, Template, Unit, Workload
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Bound:
     workload: Workload
-    direct: list[Group] = field(default_factory=list)
+    direct: Sequence[Group]
     """Those that go straight to the scheduler."""
-    charges: list[Charge] = field(default_factory=list)
+    charges: Sequence[Charge]
     """Those that go through a queue."""
 
-    @property
+    @cached_property
     def groups(self) -> list[Group]:
         return [*self.direct, *(charge.group for charge in self.charges)]
 
@@ -43,7 +44,8 @@ def used_keys(workload: Workload) -> Iterator[str]:
 
 def bind(workload: Workload, finder: HostFinder, queues: Queues) -> Bound:
     """Adds to the workload's refusals and doubts. Pods that have no node at all are left out."""
-    bound = Bound(workload)
+    direct: list[Group] = []
+    charges: list[Charge] = []
     for unit in workload.units:
         named = unit.queue or queues.default_for(workload.manifest.namespace)
         queue = queues.find(workload, named) if named else None
@@ -51,12 +53,12 @@ def bind(workload: Workload, finder: HostFinder, queues: Queues) -> Bound:
             message = "the LocalQueue named default takes it, and Kueue picks nodes with no regard to its affinity"
             workload.doubts.append(Remark(message, "give that queue another name"))
         elif named and queue and queue.flavors:
-            bound.charges += admit(workload, unit, queue, named, finder)
+            charges += admit(workload, unit, queue, named, finder)
             continue
         elif not named:
             _note_unread_annotations(workload, unit)
-        bound.direct += _by_affinity(workload, unit, finder, unknown_queue=bool(named and not queue))
-    return bound
+        direct += _by_affinity(workload, unit, finder, unknown_queue=bool(named and not queue))
+    return Bound(workload, direct, charges)
 
 
 def _note_unread_annotations(workload: Workload, unit: Unit) -> None:

@@ -4,7 +4,7 @@
 pod, and one that does not. Whatever has none of these is `unknown`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -25,7 +25,7 @@ from topoform.review.check.entanglement import anti_affinity_terms, exclusions_a
 from topoform.review.check.hosts import HostFinder
 from topoform.review.check.kinds import read_workload
 from topoform.review.check.queues import Queues
-from topoform.review.check.quota import within_quota
+from topoform.review.check.quota import Usage, within_quota
 from topoform.review.check.templates import Surroundings
 from topoform.review.check.workload import Remark, Workload
 from topoform.review.manifests import Manifest
@@ -63,8 +63,10 @@ class Judge:
         self._finder = HostFinder(cluster, self.pool)
         self._bound = {w: bind(w, self._finder, self._queues) for w in workloads if w.lifetime != "daemon"}
         self._services = [bound for bound in self._bound.values() if bound.workload.lifetime == "service"]
+        self._usage = Usage(charge for bound in self._services for charge in bound.charges)
         self._prover = Prover(self.pool)
         self._allowance = Allowance(_NODE_VISITS)
+        self._proofs: dict[Hashable, int | None] = {}
         self._possible: dict[Bound, bool] = {}
         self._has_room: dict[frozenset[Group], bool] = {}
 
@@ -72,12 +74,13 @@ class Judge:
         if workload.lifetime == "daemon":
             return self._daemon(workload)
         bound, others = self._bound[workload], self._others(workload)
-        groups = self._checked(bound, others)
+        other_groups = _groups(others)
+        groups = self._checked(bound, other_groups, self._usage_beside(workload))
         if workload.refusals:
             refusal = workload.refusals[0]
             found = Judgement("never", refusal, is_about_room=bool(bound.charges))
             return self._excused(found, workload) if refusal.for_room else found
-        if not workload.doubts and (failures := self._prover.prove_all(groups, _groups(others))) is not None:
+        if not workload.doubts and (failures := self._prove(workload, groups, other_groups)) is not None:
             return Judgement("fits", Remark(_sure(groups, failures), ""))
         rivals = [other for other in others if _touches(groups, other)]
         if lack := self._never(bound, rivals) or (None if workload.doubts else self._can_strand(bound, rivals)):
@@ -92,11 +95,9 @@ class Judge:
         """Whether `edited` is proved to fit in the workload's place."""
         if not (changed := read_workload(edited, self._around)):
             return False
-        others = self._others(workload)
-        groups = self._checked(bind(changed, self._finder, self._queues), others)
-        return (
-            not changed.refusals and not changed.doubts and self._prover.prove_all(groups, _groups(others)) is not None
-        )
+        others = _groups(self._others(workload))
+        groups = self._checked(bind(changed, self._finder, self._queues), others, self._usage_beside(workload))
+        return not changed.refusals and not changed.doubts and self._prover.prove_all(groups, others) is not None
 
     def safe_domains(
         self, workload: Workload, edited: Manifest | None = None
@@ -109,15 +110,24 @@ class Judge:
                 siblings = [other for other in groups if other is not group]
                 yield group, self._prover.safe_domains(group, [*rivals, *siblings])
 
+    def _prove(self, workload: Workload, groups: Sequence[Group], rivals: Sequence[Group]) -> int | None:
+        """Equal workloads have equal rivals, so one proof serves them all."""
+        key = (workload.lifetime, *(group.shape for group in groups))
+        if key not in self._proofs:
+            self._proofs[key] = self._prover.prove_all(groups, rivals)
+        return self._proofs[key]
+
     def _others(self, workload: Workload) -> list[Bound]:
         return [bound for bound in self._services if bound.workload is not workload]
 
-    def _checked(self, bound: Bound, others: Sequence[Bound]) -> list[Group]:
+    def _usage_beside(self, workload: Workload) -> Usage:
+        return self._usage.without(self._bound[workload].charges) if workload.lifetime == "service" else self._usage
+
+    def _checked(self, bound: Bound, others: Sequence[Group], usage: Usage) -> list[Group]:
         """Its groups, once all that depends on the other workloads has been added to its refusals and doubts."""
         workload = bound.workload
-        charged = [charge for other in others for charge in other.charges]
-        groups = [*bound.direct, *within_quota(workload, bound.charges, charged, self._finder)]
-        workload.doubts += exclusions_across_levels(self.pool, groups, _groups(others))
+        groups = [*bound.direct, *within_quota(workload, bound.charges, usage, self._finder)]
+        workload.doubts += exclusions_across_levels(self.pool, groups, others)
         workload.doubts += foreign_anti_affinity(workload, self._repellers)
         return groups
 
@@ -198,7 +208,7 @@ def _may_select_fewer(daemon: Workload, cluster: Cluster) -> bool:
 
 
 def _beside(rivals: Sequence[Bound], end: str = "") -> str:
-    return f" beside {wording.some([str(rival.workload.manifest) for rival in rivals])}{end}" if rivals else ""
+    return f" beside {wording.some([rival.workload.manifest for rival in rivals])}{end}" if rivals else ""
 
 
 def _subject(workload: Workload) -> tuple[str | int, ...]:

@@ -8,6 +8,7 @@ that, as they can take it back.
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 from topoform.model.quantity import format_quantity
 from topoform.placement.capacity import PODS
@@ -15,28 +16,48 @@ from topoform.placement.groups import Group
 from topoform.placement.pods import MILLI
 from topoform.review.check.admission import Charge
 from topoform.review.check.hosts import HostFinder
-from topoform.review.check.queues import Flavor, Quota
+from topoform.review.check.queues import Flavor, Queue
 from topoform.review.check.workload import Remark, Workload
 
-_Amounts = dict[str, Fraction]
+_Account = tuple[Queue | str, str | None, str]
+"""A queue or the name of a cohort; the name of a flavor, or None for all; and a resource."""
 
 
-def within_quota(
-    workload: Workload, own: Sequence[Charge], others: Sequence[Charge], finder: HostFinder
-) -> list[Group]:
+class Usage:
+    """What some gangs may be charged, summed once. One that may get either of two flavors counts in both."""
+
+    def __init__(self, charges: Iterable[Charge]) -> None:
+        self._totals: dict[_Account, Fraction] = {}
+        self._add(charges, 1)
+
+    def without(self, charges: Iterable[Charge]) -> "Usage":
+        rest = Usage(())
+        rest._totals = dict(self._totals)
+        rest._add(charges, -1)
+        return rest
+
+    def of(self, holder: Queue | str, flavor: str | None, resource: str) -> Fraction:
+        return self._totals.get((holder, flavor, resource), Fraction(0))
+
+    def _add(self, charges: Iterable[Charge], sign: int) -> None:
+        for charge in charges:
+            holders = {charge.queue, charge.queue.cohort or charge.queue}
+            flavors = {None, *(flavor.name for flavor in charge.flavors)}
+            for account in product(holders, flavors, charge.each):
+                self._totals[account] = self.of(*account) + sign * charge.each[account[2]] * charge.group.copies
+
+
+def within_quota(workload: Workload, charges: Sequence[Charge], others: Usage, finder: HostFinder) -> list[Group]:
     """The workload's gangs, each limited to the flavors that it can count on. Adds to its refusals and doubts."""
-    groups = []
-    for charge in own:
-        queued = [other for other in (*own, *others) if other.queue is charge.queue]
-        if refusal := _refusal(charge, own, queued):
+    groups, own = [], Usage(charges)
+    for charge in charges:
+        if refusal := _refusal(charge, own, others):
             workload.refusals.append(refusal)
-        cohort = [other for other in others if charge.queue.cohort and other.queue.cohort == charge.queue.cohort]
-        may_borrow = workload.lifetime == "job"
         sure = [
             hosts
             for flavor, hosts in charge.flavors.items()
-            if _is_sure(charge, flavor, flavor.nominal, queued, finder)
-            or (may_borrow and _is_sure(charge, flavor, flavor.most, {*queued, *cohort}, finder))
+            if _is_sure(charge, flavor, own, others, finder, borrowing=False)
+            or (workload.lifetime == "job" and _is_sure(charge, flavor, own, others, finder, borrowing=True))
         ]
         if not sure:
             message = f"it depends on quota that the queue {charge.queue.manifest.name} borrows, or splits over flavors"
@@ -46,27 +67,20 @@ def within_quota(
     return groups
 
 
-def _total(charges: Iterable[Charge]) -> _Amounts:
-    total: _Amounts = {}
-    for charge in charges:
-        for resource, amount in charge.each.items():
-            total[resource] = total.get(resource, 0) + amount * charge.group.copies
-    return total
-
-
-def _refusal(charge: Charge, own: Sequence[Charge], queued: Sequence[Charge]) -> Remark | None:
+def _refusal(charge: Charge, own: Usage, others: Usage) -> Remark | None:
     name, key = charge.queue.manifest.name, charge.named.key
-    alone, together = _total(other for other in own if other.queue is charge.queue), _total(queued)
     for resource, amount in charge.each.items():
         quotas = [flavor.most[resource] for flavor in charge.flavors if resource in flavor.most]
         if not quotas and resource != PODS:  # pods count only where a queue covers them
             hint = "add it to the queue's quota, or do not ask for it"
             return Remark(f"the queue {name} has no quota for {resource}, so Kueue will not admit it", hint, key)
         whole = sum(flavor.most.get(resource, 0) for flavor in charge.queue.flavors)
+        alone = own.of(charge.queue, None, resource)
+        together = alone + others.of(charge.queue, None, resource)
         for needed, has, how in (
             (amount, max(quotas, default=amount), " at once"),
-            (alone[resource], whole, ""),
-            (together[resource], whole, " with the other long-running workloads"),
+            (alone, whole, ""),
+            (together, whole, " with the other long-running workloads"),
         ):
             if quotas and needed > has:
                 needs, quota = format_quantity(needed, resource), format_quantity(has, resource)
@@ -75,16 +89,16 @@ def _refusal(charge: Charge, own: Sequence[Charge], queued: Sequence[Charge]) ->
     return None
 
 
-def _is_sure(charge: Charge, flavor: Flavor, quota: Quota, sharing: Iterable[Charge], finder: HostFinder) -> bool:
-    pool = finder.pool
-    needed = _total(other for other in sharing if any(its.name == flavor.name for its in other.flavors))
+def _is_sure(charge: Charge, flavor: Flavor, own: Usage, others: Usage, finder: HostFinder, borrowing: bool) -> bool:
+    pool, queue = finder.pool, charge.queue
+    quota, sharing = (flavor.most, queue.cohort or queue) if borrowing else (flavor.nominal, queue)
     nodes = finder.selected({"nodeSelector": dict(flavor.labels)})
     for resource in charge.each:
         if resource not in quota:
             if resource != PODS:
                 return False
         elif (
-            needed[resource] > quota[resource]
+            own.of(queue, flavor.name, resource) + others.of(sharing, flavor.name, resource) > quota[resource]
             and pool.total(nodes, pool.resources.index(resource)) > quota[resource] * MILLI
         ):
             return False

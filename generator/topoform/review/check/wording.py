@@ -97,5 +97,5 @@ def stranded(pool: Pool, stranding: Stranding) -> str:
     return "its own pods can spread out and leave another of them no node"
 
 
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+def some(names: Sequence[object]) -> str:
+    return ", ".join(map(str, names[:3])) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
