@@ -5,7 +5,7 @@ path, so the labels of every wider level are part of its identity. A leader and 
 placed as one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -19,7 +19,7 @@ from topoform.placement.taints import tolerates
 from topoform.review.check.annotations import TopologyRequest, check_pair, read_request
 from topoform.review.check.hosts import HostFinder
 from topoform.review.check.queues import Flavor, Queue
-from topoform.review.check.templates import CHANNEL
+from topoform.review.check.templates import CHANNEL, CLAIMS_HINT
 from topoform.review.check.workload import Counted, Named, Remark, Template, Unit, Workload
 
 
@@ -41,11 +41,7 @@ def admit(workload: Workload, unit: Unit, queue: Queue, named: Named, finder: Ho
     for template, number in unit.pods:
         request = read_request(workload, template, number or 1)
         pod_sets.setdefault(request.group_name or template, []).append((template, number, request))
-        if template.spec.get("resourceClaims"):
-            message = "Kueue admits a DRA claim only if its own configuration maps the device class"
-            workload.doubts.append(
-                Remark(message, "check deviceClassMappings", (*template.key, "spec", "resourceClaims"))
-            )
+        workload.doubts += _claim_doubts(template)
     charges = []
     for members in pod_sets.values():
         request, pods = members[0][2], [(template, number) for template, number, _ in members if number]
@@ -54,6 +50,16 @@ def admit(workload: Workload, unit: Unit, queue: Queue, named: Named, finder: Ho
         if pods and (charge := _charge(workload, unit, pods, request, queue, named, finder)):
             charges.append(charge)
     return charges
+
+
+def _claim_doubts(template: Template) -> Iterator[Remark]:
+    key = (*template.key, "spec", "resourceClaims")
+    if template.claims_gpus:
+        message = "it claims GPUs through DRA, which Kueue does not count when it picks nodes"
+        yield Remark(message, "ask for them as a resource, or name no queue", key)
+    elif template.spec.get("resourceClaims") and not template.claims_checked:
+        message = "Kueue admits a DRA claim only if its own configuration maps the device class"
+        yield Remark(message, f"check deviceClassMappings; {CLAIMS_HINT}", key)
 
 
 def _charge(

@@ -81,7 +81,7 @@ class Judge:
             found = Judgement("never", refusal, is_about_room=bool(bound.charges))
             return self._excused(found, workload) if refusal.for_room else found
         if not workload.doubts and (failures := self._prove(workload, groups, other_groups)) is not None:
-            return Judgement("fits", Remark(_sure(groups, failures), ""))
+            return Judgement("fits", Remark(_sure(groups, failures) + _on_trust(workload), ""))
         rivals = [other for other in others if _touches(groups, other)]
         if lack := self._never(bound, rivals) or (None if workload.doubts else self._can_strand(bound, rivals)):
             return self._excused(lack, workload)
@@ -136,9 +136,8 @@ class Judge:
             return Judgement("never", workload.refusals[0])
         if remarks := workload.doubts or workload.refusals:
             return Judgement("unknown", remarks[0])
-        return Judgement(
-            "fits", Remark(f"it has room on each of its {count(self._daemon_nodes[workload], 'node')}", "")
-        )
+        nodes = count(self._daemon_nodes[workload], "node")
+        return Judgement("fits", Remark(f"it has room on each of its {nodes}{_on_trust(workload)}", ""))
 
     def _excused(self, found: Judgement, workload: Workload) -> Judgement:
         """A lack of room is no proof where we may have counted too many pods."""
@@ -215,6 +214,11 @@ def _subject(workload: Workload) -> tuple[str | int, ...]:
     """The line to point at: its level if it has one, or else its size."""
     levels = [unit.level.key for unit in workload.units if unit.level]
     return next(iter((*levels, *workload.scale)), ())
+
+
+def _on_trust(workload: Workload) -> str:
+    is_trusted = any(template.claims_checked for template in workload.templates())
+    return "; its DRA claims are taken on trust" if is_trusted else ""
 
 
 def _sure(groups: Sequence[Group], failures: int) -> str:

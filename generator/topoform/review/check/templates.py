@@ -13,6 +13,11 @@ from topoform.review.manifests import Manifest
 
 CHANNEL = "ComputeDomain channel"
 """Counted as a resource, of which each node has one."""
+_CLAIMS_CHECKED = "check.topoform/claims-checked"
+"""An annotation. A snapshot holds no DRA devices, so only a person can say that there are enough."""
+CLAIMS_HINT = (
+    f'then annotate its pod template, or the `podTemplate` of its serving entry, with {_CLAIMS_CHECKED}: "true"'
+)
 _GPU_CLASS = "gpu.nvidia.com"
 _NOT_MODELLED_HINT = "check that by hand; or give its RuntimeClass or shared PersistentVolumeClaim with -f"
 
@@ -40,13 +45,23 @@ def read_template(workload: Workload, name: str, key: Key, around: Surroundings)
     workload.refusals += _refused_resources(spec, (*key, "spec"))
     request = {resource: amount for resource, amount in pod_spec.requests(spec).items() if amount}
     request |= {resource: Fraction(number) for resource, number in pod_spec.occupied(spec).items()}
-    claimed = _claimed(workload, spec, (*key, "spec"), around)
+    labels, annotations = (manifest.texts(*key, "metadata", field) for field in ("labels", "annotations"))
+    is_checked = bool(spec.get("resourceClaims")) and annotations.get(_CLAIMS_CHECKED) == "true"
+    claimed = _claimed(workload, spec, (*key, "spec"), around, is_checked)
     for resource, number in claimed.items():
         request[resource] = request.get(resource, Fraction(0)) + number
     for what in pod_spec.unmodelled(_less_the_harmless(spec, manifest.namespace, around)):
         workload.doubts.append(Remark(f"it depends on {what}", _NOT_MODELLED_HINT, (*key, "spec")))
-    labels, annotations = (manifest.texts(*key, "metadata", field) for field in ("labels", "annotations"))
-    return Template(name, key, labels, annotations, spec, request, claims_gpus=GPU_RESOURCES[0] in claimed)
+    return Template(
+        name,
+        key,
+        labels,
+        annotations,
+        spec,
+        request,
+        claims_gpus=GPU_RESOURCES[0] in claimed,
+        claims_checked=is_checked,
+    )
 
 
 def _conformed(workload: Workload, key: Key) -> dict[str, Any]:
@@ -83,7 +98,9 @@ def _refused_resources(spec: Mapping[str, Any], key: Key) -> Iterator[Remark]:
                     )
 
 
-def _claimed(workload: Workload, spec: Mapping[str, Any], key: Key, around: Surroundings) -> dict[str, int]:
+def _claimed(
+    workload: Workload, spec: Mapping[str, Any], key: Key, around: Surroundings, is_checked: bool
+) -> dict[str, int]:
     """The devices that it claims through DRA. Only plain GPUs and a ComputeDomain's channel are modelled."""
     namespace = workload.manifest.namespace
     domains = around.of_kind("ComputeDomain", namespace)
@@ -93,10 +110,13 @@ def _claimed(workload: Workload, spec: Mapping[str, Any], key: Key, around: Surr
         name = claim.get("resourceClaimTemplateName") or ""
         template = around.find("ResourceClaimTemplate", name, namespace)
         gpus, is_plain = _gpus_of(template) if template else (0, False)
+        is_missing = name and not template
         if name and name in channels:
             claimed[CHANNEL] = claimed.get(CHANNEL, 0) + 1
-        elif not is_plain:
-            hint = "check it by hand" if template or not name else f"give the ResourceClaimTemplate {name} with -f"
+        elif is_missing or not (is_plain or is_checked):
+            hint = f"see that each of its nodes has those devices; {CLAIMS_HINT}"
+            if is_missing:
+                hint = f"give the ResourceClaimTemplate {name} with -f"
             message = f"it depends on the claim {claim['name']}, and only claims of whole GPUs are modelled"
             workload.doubts.append(Remark(message, hint, (*key, "resourceClaims", index)))
         if gpus:

@@ -38,6 +38,8 @@ class Template:
     request: Mapping[str, Fraction]
     """With what else of a node it takes: a place for a pod, host ports, and devices that it claims."""
     claims_gpus: bool
+    claims_checked: bool
+    """Whether its author vouches for what is not modelled of its DRA claims."""
 
 
 Counted = tuple[Template, int]
