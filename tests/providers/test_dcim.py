@@ -176,3 +176,9 @@ def test_a_newer_token_is_a_bearer(monkeypatch):
     monkeypatch.setenv("NETBOX_TOKEN", f"nbt_key.{SECRET}\n")
     with Netbox(authorization=f"Bearer nbt_key.{SECRET}") as fake:
         assert cables(ask(fake, Context(), url=f"{fake.url}/api/")) == CABLES
+
+
+def test_an_apostrophe_keeps_a_name_that_looks_like_a_date():
+    text = EXPORT + "1,,eth1,swp1,gpu1,mar-01,\n"
+    assert "write 'mar-01" in refusal("netbox", text, hosts="gpu*").hint
+    assert cables(read("netbox", text.replace("mar", "'mar"), hosts="gpu*")) == [("gpu1", "eth1", "mar-01", "swp1")]

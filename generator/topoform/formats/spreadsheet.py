@@ -9,12 +9,21 @@ from topoform.model.errors import bad_input
 from topoform.model.reply import Reply
 
 ERROR_VALUE = re.compile(r"#(?:N/[AD]|NV|[¡¿]?[A-ZÄÖÜ][A-ZÄÖÜ/0]+[!?])")  # in any language
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+DATE = re.compile(
+    rf"[0-9]{{1,2}}[-. ]{{1,2}}{_MONTH}[a-z]{{0,6}}[-., 0-9]*|{_MONTH}-[0-9]+"
+    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9].*)?|(?:[0-9]{1,2}[/.]){2}[0-9]{4}",
+    re.IGNORECASE,
+)
+NOTHING = frozenset(("", "-", "n/a", "na", "none"))
+UNDECIDED = frozenset(("tbd", "tba", "tbc", "?", "??", "???"))
 _HEADER_WITHIN = 50  # lines; a title or notes may stand above the header
 _HEADER_LINES = 20  # its titles may have line breaks
 _ALTERED = re.compile(
     r"[=+\-@'\t\r].*"  # a formula
     r"|[0-9]+(?:[/:.-][0-9]+)+|0[0-9]+|[0-9]+e[0-9]+|[0-9]{12,}"  # the port 1/2, the rack 007
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[ /-]?[0-9]{1,4}|true|false",
+    rf"|{_MONTH}[ /-]?[0-9]{{1,4}}|{DATE.pattern}|true|false"
+    r"|(?:#|//).*",  # an error value or a note
     re.IGNORECASE | re.DOTALL,
 )
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at a semicolon or a tab too
@@ -48,7 +57,10 @@ class Cells(dict[str, str]):
     """Each text as it is written. A long table has few distinct cells, so this is quicker than `csv.writer`."""
 
     def __missing__(self, text: str) -> str:
-        cell = f"'{text}" if _ALTERED.fullmatch(text) else text
+        cell = text.replace("\0", "").replace("\ufffd", "?")  # either would mark the whole file as damaged
+        bare = " ".join(cell.lower().split())
+        if _ALTERED.fullmatch(cell) or (bare and (bare in NOTHING or bare in UNDECIDED)):
+            cell = f"'{cell}"
         if _NEEDS_QUOTES.search(cell):
             cell = '"' + cell.replace('"', '""') + '"'
         self[text] = cell
@@ -56,7 +68,7 @@ class Cells(dict[str, str]):
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
-    """A cell that would be altered gets an apostrophe in front."""
+    """A cell that would be altered, or read back as a placeholder, gets an apostrophe in front."""
     written = Cells().__getitem__
     lines = [",".join(map(written, row)) for row in rows]
     return "\n".join([",".join(header), *lines, ""])

@@ -173,3 +173,24 @@ def test_the_rack_column_of_ndt_counts_wherever_it_stands(order):
     rows = ["rack #,StartDevice,StartPort,StartDeviceLocation,EndDevice,EndPort,EndDeviceLocation", "r1,a,1,U3,b,2,r2"]
     listed, _ = read_lists([Reply("f", "\n".join(",".join(order(row.split(","))) for row in rows))])
     assert listed.racks == {"a": ("r1", ""), "b": ("r2", "")}
+
+
+@pytest.mark.parametrize("name", ["dec-1", "2-Jan", "2025-03-04", "none", "TBD", "-", "#REF!", "//x"])
+def test_a_name_that_looks_like_a_date_or_a_placeholder_reads_back(name):
+    row = [name, name, "x", name]
+    assert read(write_csv(["device", "port", "peer", "peer_port"], [row])).links == [Link(*row)]
+
+
+def test_a_name_that_only_starts_like_a_date_is_no_date():
+    assert read(OURS + "12-marvell-sw,1,x,2025-03-04 uplink\n").links[-1].device == "12-marvell-sw"
+
+
+def test_whatever_names_a_source_gives_its_record_opens(repo):
+    rows = [("gpu1", "mar-01", "swp1\0"), ("gpu2", "mar-01", "caf\ufffd"), ("gpu3", ".example.com", "swp1")]
+    heard = {
+        host: {"lldpNeighbors": [{"port": "eth1", "neighborDevice": switch, "neighborPort": port}]}
+        for host, switch, port in rows
+    }
+    repo.file("inventory/c/plan.csv", "device,port,peer,peer_port\ngpu1,eth1,'mar-01,swp1\n")
+    repo.start({"cabling": {"plan": ["plan.csv"]}, "nodes": {"include": ["gpu*"]}}, lldp=heard).generate()
+    assert "1 of 1 planned cable" in repo.text("README.md")

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from topoform.formats.spreadsheet import ERROR_VALUE
+from topoform.formats.spreadsheet import DATE, ERROR_VALUE
 from topoform.providers.common.cable_list.hosts import ADAPTER
 from topoform.providers.infiniband.descriptions import board_of, switch_label
 
@@ -11,16 +11,8 @@ _PORT_WORD = re.compile(r"port ?(?=[0-9]|sw[0-9])", re.IGNORECASE)
 _BLADE = re.compile(r"blade ?([0-9]{1,3})[_ ]port ?([0-9]{1,2})/([0-9]{1,3})", re.IGNORECASE)
 _BOARD = re.compile(r"([LS])([0-9]{1,3})/U([0-9]{1,2})/([0-9]{1,3})", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"0*([0-9]{1,4})(?:[.,]0+)?")
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = re.compile(
-    rf"[0-9]{{1,2}}[-. ]{_MONTH}.*|{_MONTH}-[0-9]+"
-    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|(?:[0-9]{1,2}[/.]){2}[0-9]{4}",
-    re.IGNORECASE,
-)
 _POWER_PORT = re.compile(r"(?:psu|pwr|power|outlet|console)[ _-]?[0-9ab]*", re.IGNORECASE)
 _NOT_DATA = frozenset(("power", "pdu", "console", "serial"))
-NOTHING = frozenset(("", "-", "n/a", "na", "none"))
-UNDECIDED = frozenset(("tbd", "tba", "tbc", "?", "??", "???"))
 HOST_TYPES = frozenset(("host", "server", "compute", "node", "hca", "gpu", "storage"))
 SWITCH_TYPES = frozenset(("switch", "leaf", "spine", "superspine", "core", "tor"))
 
@@ -32,8 +24,12 @@ class ReadEnd(NamedTuple):
 
 
 def clean(cell: str) -> str:
-    """Without the apostrophe that keeps a cell text in a spreadsheet."""
-    return " ".join(cell.split()).removeprefix("'")
+    return " ".join(cell.split())
+
+
+def as_text(cell: str) -> str:
+    """Without the apostrophe that keeps a cell from being taken for a date or a placeholder."""
+    return cell.removeprefix("'").lstrip() or cell
 
 
 def read_end(device: str, port: str) -> ReadEnd:
@@ -55,8 +51,9 @@ def damage(cell: str) -> tuple[str, str] | None:
     """What a spreadsheet has done to the cell, and a hint."""
     if ERROR_VALUE.fullmatch(cell):
         return f"{cell} is a spreadsheet's error value", "mend the formula, and save the sheet again"
-    if _DATE.fullmatch(cell):
-        return f"{cell} is a date, which a spreadsheet makes of a port such as 1/2", "format the column as text"
+    if DATE.fullmatch(cell):
+        hint = f"format the column as text; if this is the name, write '{cell} with the apostrophe"
+        return f"{cell} is a date, which a spreadsheet makes of a port such as 1/2", hint
     return None
 
 

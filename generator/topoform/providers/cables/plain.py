@@ -6,13 +6,14 @@ Such a sheet is long, and has few distinct cells. So we split it into columns, a
 import re
 from collections.abc import Callable, Sequence
 
+from topoform.formats.spreadsheet import NOTHING, UNDECIDED
 from topoform.model.cabling import Link
 from topoform.model.speed import spell_speed
 from topoform.providers.cables import cells
 from topoform.providers.cables.header import REQUIRED, Header
 
 _WORD = re.compile(r"\w[\w.-]*")
-_SPECIAL = cells.NOTHING | cells.UNDECIDED
+_SPECIAL = NOTHING | UNDECIDED
 _CHUNK = 1 << 18  # characters; the cells of one chunk stay in the processor's cache
 
 
@@ -67,7 +68,7 @@ def _device(cell: str) -> str:
 
 
 def _port(cell: str) -> str:
-    port = cells.clean(cell)
+    port = cells.as_text(cells.clean(cell))
     is_title = port.lower().endswith("port")
     if is_title or cells.carries_no_data(port, "") or not _WORD.fullmatch(port.replace("/", "")):
         raise _NotPlainError

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from topoform.formats.spreadsheet import read_rows
+from topoform.formats.spreadsheet import NOTHING, UNDECIDED, read_rows
 from topoform.model.cabling import CableList, End, Link
 from topoform.model.codes import Code
 from topoform.model.errors import Problems, bad_input
@@ -76,15 +76,15 @@ class _Sheet:
             self.problems.add(*fault, file=self._file, line=line)
         elif said.keys() < self._columns.keys() and not said.keys() >= set(REQUIRED):
             self.problems.add("the row is cut short", "complete it, or remove it", file=self._file, line=line)
-        elif cells.UNDECIDED.intersection(map(str.lower, ends)):
-            self._undecided += [name for name in ends[::2] if name.lower() not in cells.UNDECIDED][:1] or [""]
+        elif UNDECIDED.intersection(map(str.lower, ends)):
+            self._undecided += [name for name in ends[::2] if name.lower() not in UNDECIDED][:1] or [""]
         elif self._is_cable(said, line):
-            self._add_cable(said)
+            self._add_cable({field: cells.as_text(cell) for field, cell in said.items()})
 
     def _is_cable(self, said: Mapping[str, str], line: int) -> bool:
         for side in _SIDES:
-            if said[f"{side}device"].lower() in cells.NOTHING:
-                if said[f"{side}port"].lower() not in cells.NOTHING:
+            if said[f"{side}device"].lower() in NOTHING:
+                if said[f"{side}port"].lower() not in NOTHING:
                     hint = "name the device in every row; a merged cell is saved only in its first"
                     self.problems.add("the row has a port, and no device for it", hint, file=self._file, line=line)
                 return False  # a port that is meant to be empty
@@ -96,7 +96,7 @@ class _Sheet:
         near, far = (self._end(said, side) for side in _SIDES)
         written = said.get("speed", "")
         speed = spell_speed(f"{said.get('width', '').lower().removesuffix('x')}x{written}") or spell_speed(written)
-        if not speed and written.lower() not in cells.NOTHING:
+        if not speed and written.lower() not in NOTHING:
             self._unknown_speeds.add(written)
         if said.get("rack"):
             self._near_places[len(self.listed.links)] = said["rack"], said.get("height", "")

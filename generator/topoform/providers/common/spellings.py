@@ -15,7 +15,7 @@ def respellings(names: Collection[str]) -> dict[str, str]:
         spellings[host_key(name)].append(name)
     renamed: dict[str, str] = {}
     for key, alike in spellings.items():
-        if len({name.lower() for name in alike} - {key}) <= 1:
+        if key and len({name.lower() for name in alike} - {key}) <= 1:
             short = max(name[: len(key)] for name in alike)
             renamed |= {name: short for name in alike if name != short}
     return renamed

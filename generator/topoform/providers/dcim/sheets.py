@@ -38,10 +38,11 @@ def read_sheet(reply: Reply, site: Site) -> None:
     if has_cables and not {"sideadevice", "sidebdevice"} <= set(header.columns):
         raise bad_input("the cables have no columns for their devices", _HINT, file=reply.name, line=header.line)
     needed = ("sideadevice", "sideaname", "sidebdevice", "sidebname") if has_cables else ("name", "role")
-    for line, row in _rows(reply, header):
+    for line, written in _rows(reply, header):
+        row = {column: cells.as_text(cell) for column, cell in written.items()}
         if not row.keys() >= set(needed):
             raise bad_input("the row is cut short", "complete it, or remove it", file=reply.name, line=line)
-        if fault := next(filter(None, (cells.damage(row[column]) for column in needed)), None):
+        if fault := next(filter(None, (cells.damage(written[column]) for column in needed)), None):
             raise bad_input(*fault, file=reply.name, line=line)
         if has_cables:
             near, far = (_side(row, side, reply.name, line) for side in ("sidea", "sideb"))
