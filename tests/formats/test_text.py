@@ -69,3 +69,10 @@ def test_a_small_file_takes_little_memory(tmp_path, pack):
     finally:
         tracemalloc.stop()
     assert peak < 10_000_000
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_character_or_line_end_may_straddle_two_chunks(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr("topoform.formats.text._CHUNK_BYTES", 5)
+    (tmp_path / "f").write_bytes(("e\u0301\U0001f5a5 r\u00e9\r\n" * 9).encode(encoding))
+    assert read_text(tmp_path / "f") == "\u00e9\U0001f5a5 r\u00e9\n" * 9

@@ -1,5 +1,6 @@
 """Bytes to text, however the file was saved."""
 
+import codecs
 import errno
 import io
 import json
@@ -7,6 +8,9 @@ import re
 import sys
 import unicodedata
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +18,7 @@ from topoform.model.errors import InputError, bad_input
 
 MAX_BYTES = 1 << 30
 _CHUNK_BYTES = 1 << 18
+_GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods are zip files; .xls
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 _JOINED_MARK = re.compile(r"(?<![^\n}\]])\ufeff")  # the byte order mark of a file that was appended
@@ -24,22 +29,14 @@ def read_text(
 ) -> str:
     """The text of a file, or of standard input for `-`. `name` is what messages call it."""
     name = name or str(path)
-    return decode(read_bytes(path, name, limit), name, limit, verbatim, lenient)
+    with _opened(path, name, limit) as file:
+        return _text_of(_chunks(file, name, limit), name, limit, verbatim, lenient)
 
 
-def read_bytes(path: Path | str, name: str, limit: int = MAX_BYTES) -> bytes:
-    try:
-        if str(path) == "-":
-            if not sys.stdin:
-                raise OSError(errno.EBADF, "it is closed")
-            return _read_at_most(sys.stdin.buffer, name, limit)
-        size = Path(path).stat().st_size
-        if size > limit:
-            raise _too_large(name, limit)
-        with Path(path).open("rb") as file:
-            return _read_at_most(file, name, limit, size)
-    except OSError as error:
-        raise bad_input(f"cannot be read: {error.strerror}", "check the path and its permissions", file=name) from None
+def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes:
+    with _opened(path, name, limit) as file:
+        whole = file.read(path.stat().st_size)  # a regular file in one piece, which `join` does not copy
+        return b"".join([whole, *_chunks(file, name, limit)])
 
 
 def decode(data: bytes, name: str, limit: int = MAX_BYTES, verbatim: bool = False, lenient: bool = False) -> str:
@@ -47,16 +44,24 @@ def decode(data: bytes, name: str, limit: int = MAX_BYTES, verbatim: bool = Fals
 
     If `lenient`, a byte that is not text becomes U+FFFD, and the caller passes what it keeps to `refuse_undecoded`.
     """
-    if data[:2] == b"\x1f\x8b":
-        data = _unzip(data, name, limit)
-    if data.startswith(_WORKBOOKS):
+    return _text_of(iter([data]), name, limit, verbatim, lenient)
+
+
+def _text_of(chunks: Iterator[bytes], name: str, limit: int, verbatim: bool, lenient: bool) -> str:
+    start = next(chunks, b"")
+    if start.startswith(_GZIP):
+        chunks = _unzipped(b"".join([start, *chunks]), name, limit)
+        start = next(chunks, b"")
+    if start.startswith(_WORKBOOKS):
         hint = "save the sheet as CSV, or unpack the archive"
         raise bad_input("this is a workbook, such as .xlsx, or a zip archive", hint, file=name)
-    encoding = json.detect_encoding(data)
+    encoding = json.detect_encoding(start)
+    text = ""
     try:
-        text = data.decode(encoding, "replace" if lenient else "strict")
+        for piece in codecs.iterdecode(chain([start], chunks), encoding, "replace" if lenient else "strict"):
+            text += piece  # it grows in place, where `join` would hold a large file twice
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = line_at(text, len(text)) + error.object.count(b"\n", 0, error.start)
         message = f"byte 0x{error.object[error.start]:02x} is not {encoding.removesuffix('-sig').upper()} text"
         raise bad_input(message, "save the file as UTF-8", file=name, line=line) from None
     if "\0" in text:
@@ -78,26 +83,40 @@ def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _unzip(data: bytes, name: str, limit: int) -> bytes:
+@contextmanager
+def _opened(path: Path | str, name: str, limit: int) -> Iterator[IO[bytes]]:
+    try:
+        if str(path) == "-":
+            if not sys.stdin:
+                raise OSError(errno.EBADF, "it is closed")
+            yield sys.stdin.buffer
+        elif Path(path).stat().st_size > limit:
+            raise _too_large(name, limit)
+        else:
+            with Path(path).open("rb") as file:
+                yield file
+    except OSError as error:
+        raise bad_input(f"cannot be read: {error.strerror}", "check the path and its permissions", file=name) from None
+
+
+def _unzipped(data: bytes, name: str, limit: int) -> Iterator[bytes]:
     import gzip
 
     try:
         with gzip.open(io.BytesIO(data)) as file:
-            return _read_at_most(file, name, limit)
+            yield from _chunks(file, name, limit)
     except (OSError, EOFError, zlib.error):
         raise bad_input("the gzip data is damaged or cut short", "copy the file again", file=name) from None
 
 
-def _read_at_most(file: IO[bytes] | io.BufferedIOBase, name: str, limit: int, known_size: int = 0) -> bytes:
-    """In chunks, since `read(limit)` would reserve the whole limit. A pipe or gzip does not tell its size."""
-    chunks = [file.read(known_size)]  # a regular file in one piece, which `join` does not copy
-    size = len(chunks[0])
+def _chunks(file: IO[bytes] | io.BufferedIOBase, name: str, limit: int) -> Iterator[bytes]:
+    """A pipe or gzip does not tell its size, and `read(limit)` would reserve the whole limit."""
+    size = 0
     while chunk := file.read(_CHUNK_BYTES):
-        chunks.append(chunk)
         size += len(chunk)
         if size > limit:
             raise _too_large(name, limit)
-    return b"".join(chunks)
+        yield chunk
 
 
 def _too_large(name: str, limit: int) -> InputError:
