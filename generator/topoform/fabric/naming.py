@@ -7,13 +7,16 @@ each group shares with each group of the previous snapshot, and hand out the pre
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from topoform.fabric.tree import Group, Tree
 from topoform.model.topology import SwitchPath
 
 _Tier = dict[str, list[str]]
-"""The hosts under each group, by its default name."""
+"""For each group, the leaves under it, all by their default names."""
+_History = Mapping[str, Counter[SwitchPath]]
+"""For each leaf, how many of its hosts had each path in the previous snapshot."""
 
 
 class _Match(NamedTuple):
@@ -27,21 +30,23 @@ class _Match(NamedTuple):
 
 def name_paths(tree: Tree, previous: Mapping[str, SwitchPath]) -> dict[str, SwitchPath]:
     """The path of every host in the tree. `previous` has the earlier paths, those of hosts now off included."""
-    tiers = _hosts_by_tier(tree)
-    _restore_idle_tiers(tiers, previous)
-    inherited = _inherit(_leaf_matches(tiers[0], previous)) | _inherit(_upper_matches(tiers, previous))
+    tiers = _leaves_by_tier(tree)
+    hosts_of = {leaf: group.members for leaf, group in zip(tiers[0], tree.leaf_groups, strict=True)}
+    history = {leaf: _count_paths(hosts, previous) for leaf, hosts in hosts_of.items()}
+    _restore_idle_tiers(tiers, set(previous.values()), set().union(*history.values()))
+    inherited = _inherit(_leaf_matches(history)) | _inherit(_upper_matches(tiers, history))
     taken = set(inherited.values())
-    paths: dict[str, SwitchPath] = {}
+    path_of: dict[str, SwitchPath] = {}
     for height, tier in enumerate(tiers):
         for default_name in sorted(tier):
             name = inherited.get((height, default_name)) or _unused(default_name, taken)
             taken.add(name)
-            for host in tier[default_name]:
-                paths[host] = (name, *paths.get(host, ()))
-    return paths
+            for leaf in tier[default_name]:
+                path_of[leaf] = (name, *path_of.get(leaf, ()))
+    return {host: path for leaf, path in path_of.items() for host in hosts_of[leaf]}
 
 
-def _hosts_by_tier(tree: Tree) -> list[_Tier]:
+def _leaves_by_tier(tree: Tree) -> list[_Tier]:
     tiers: list[_Tier] = []
     names_below: dict[str, str] = {}
     for groups in tree.tiers:
@@ -55,7 +60,7 @@ def _hosts_by_tier(tree: Tree) -> list[_Tier]:
                 for member in group.members:
                     tier[name] += tiers[-1][names_below[member]]
             else:
-                tier[name] = group.members
+                tier[name] = [name]
         tiers.append(tier)
         names_below = names
     return tiers
@@ -68,17 +73,16 @@ def _default_name(tree: Tree, group: Group, names_below: Mapping[str, str]) -> s
     return f"{first_member}-up"
 
 
-def _restore_idle_tiers(tiers: list[_Tier], previous: Mapping[str, SwitchPath]) -> None:
-    """Puts back each tier that joins nothing today only because the hosts that it joined are off."""
-    all_paths = set(previous.values())
-    live_paths = set()
-    for hosts in tiers[0].values():
-        live_paths.update([previous[host] for host in hosts if host in previous])
+def _restore_idle_tiers(tiers: list[_Tier], all_paths: set[SwitchPath], live_paths: set[SwitchPath]) -> None:
+    """Puts back each tier that joins nothing today only because the hosts that it joined are off.
+
+    The paths are those of the previous snapshot: of all its hosts, and of those that are in the tree today.
+    """
     previous_depth = max(map(len, live_paths), default=0)
     for height in range(1, previous_depth):
         is_idle = _joins_groups(all_paths, height) and not _joins_groups(live_paths, height)
         if is_idle and height <= len(tiers) < previous_depth:
-            tiers.insert(height, {f"{name}-up": hosts for name, hosts in tiers[height - 1].items()})
+            tiers.insert(height, {f"{name}-up": leaves for name, leaves in tiers[height - 1].items()})
 
 
 def _joins_groups(paths: set[SwitchPath], height: int) -> bool:
@@ -89,21 +93,21 @@ def _joins_groups(paths: set[SwitchPath], height: int) -> bool:
     return len(parents) < len(children)
 
 
-def _leaf_matches(leaves: _Tier, previous: Mapping[str, SwitchPath]) -> Counter[_Match]:
+def _leaf_matches(history: _History) -> Counter[_Match]:
     """The number of hosts that each leaf shares with each previous leaf."""
     shared: Counter[_Match] = Counter()
-    for default_name, hosts in leaves.items():
-        for path, number in _count_paths(hosts, previous).items():
+    for default_name, paths in history.items():
+        for path, number in paths.items():
             shared[_Match(0, default_name, 0, path[-1])] += number
     return shared
 
 
-def _upper_matches(tiers: Sequence[_Tier], previous: Mapping[str, SwitchPath]) -> Counter[_Match]:
+def _upper_matches(tiers: Sequence[_Tier], history: _History) -> Counter[_Match]:
     """The same above the leaves. There any two heights can match, since a tier may have come or gone in between."""
     shared: Counter[_Match] = Counter()
     for height in range(1, len(tiers)):
-        for default_name, hosts in tiers[height].items():
-            for path, number in _count_paths(hosts, previous).items():
+        for default_name, leaves in tiers[height].items():
+            for path, number in chain.from_iterable(history[leaf].items() for leaf in leaves):
                 for previous_height in range(1, len(path)):
                     shared[_Match(height, default_name, previous_height, path[-1 - previous_height])] += number
     return shared

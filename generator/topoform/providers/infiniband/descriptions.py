@@ -43,8 +43,8 @@ def switch_label(description: str) -> tuple[str, str]:
     """The name that people gave a switch ("" if none), and the chassis that it is a board of ("" if none)."""
     if managed := _MANAGED.match(description):
         name, slot, chip = managed.groups()
-        parts = (name, slot, f"U{chip}" if chip not in (None, "1") else None)
-        return "-".join(filter(None, parts)), name if slot else ""
+        label = f"{name}-{slot}" if slot else name
+        return label if chip in (None, "1") else f"{label}-U{chip}", name if slot else ""
     words = description.split()
     return (words[0] if len(words) == 1 else ""), ""
 
