@@ -81,6 +81,7 @@ def test_a_drain_says_what_is_lost(repo):
 def test_gpus_that_come_through_dra_are_counted(repo):
     nodes = [node(name, {"nvidia.com/gpu.count": "4"}, gpus=0) for name in ("r0n1", "r0n2", "r1n1")]
     repo.start(table=racks(2, 1, gpus=""), kubernetes=node_list(nodes))
+    assert "3 nodes, 12 GPUs" in repo.run("generate").stdout
     assert "r0  2 nodes, 8 GPUs" in repo.run("show", "c").stdout
     assert "kubernetes says: name r0n1, GPUs 4" in repo.run("show", "c", "r0n1").stdout
     found = shown(repo, "s0", "r0n1", "--without", "r1")

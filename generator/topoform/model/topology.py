@@ -137,7 +137,7 @@ class Topology:
     @cached_property
     def description(self) -> str:
         parts = [count(len(self.nodes), "node")]
-        if gpus := sum([node.gpus for node in self.nodes if node.gpus]):
+        if gpus := sum([node.gpus or node.installed_gpus() for node in self.nodes if node.gpus or node.labels]):
             parts.append(count(gpus, "GPU"))
         for depth in range(self.tiers, 0, -1):
             switches = len({path[:depth] for path in self.leaves})
