@@ -8,6 +8,7 @@ import pytest
 from tests.support.docs import follow_readme
 from tests.support.fabric import Fabric
 from tests.support.outside import ROOT, run
+from tests.support.repo import racks
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
@@ -22,9 +23,13 @@ def test_an_installed_copy_follows_the_readme(repo, tmp_path, way):
     assert len(repo.files(repo.root / ".github")) == 3
 
 
-def test_the_oldest_allowed_libraries_render_the_same_examples(tmp_path):
+def test_the_oldest_allowed_libraries_render_the_examples_and_explain_damage(repo, tmp_path):
     required = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    run(sys.executable, "-m", "venv", tmp_path)
-    run(tmp_path / "bin/pip", "--quiet", "install", ROOT, *(library.replace(">=", "==") for library in required))
-    done = run(tmp_path / "bin/topoform", "-C", ROOT, "generate", "--check")
+    programs = tmp_path / "venv/bin"
+    run(sys.executable, "-m", "venv", programs.parent)
+    run(programs / "pip", "--quiet", "install", ROOT, *(library.replace(">=", "==") for library in required))
+    done = run(programs / "topoform", "-C", ROOT, "generate", "--check")
     assert done.stdout.count("; up to date") == len(list(ROOT.glob("output/*")))
+
+    repo.start(table=racks(2)).file("inventory/c/snapshots/table.json", '{"apiVersion": "topoform/v1", "ki')
+    assert "cut short" in run(programs / "topoform", "-C", repo.root, "generate", check=False).stderr
