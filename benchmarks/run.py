@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from benchmarks.timing import ROOT, Row, Run, Usage, compare, measure
+from benchmarks.timing import MISSED, ROOT, Row, Run, Usage, compare, measure
 
 TOPOFORM = str(Path(sys.executable).with_name("topoform"))
 NAMES = ("infiniband", "cabling", "blocks", "everything", "pick", "examples", "scaling", "serving", "check", "fleet")
@@ -156,14 +156,14 @@ def main() -> None:
         for name in sys.argv[1:] or NAMES:
             for row in getattr(Bench(Path(scratch)), name)():
                 ours, baseline = compare(row)
-                holds = row.is_fast(ours, baseline) and ours.megabytes <= (row.max_megabytes or ours.megabytes)
+                verdict = row.verdict(ours, baseline)
                 limits = [
                     f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit
                 ]
                 figures = f"{ours.cpu:7.2f} {ours.wall:7.2f} {ours.megabytes:5.0f} {baseline.cpu:11.3f}"
-                verdict = ", ".join(limits) + ("" if holds else "  MISSED")
-                print(f"{row.work:54} {figures} {ours.cpu / baseline.cpu:6.1f}  {verdict}", flush=True)
-                missed |= not holds
+                judged = f"{', '.join(limits)}  {verdict}".rstrip()
+                print(f"{row.work:54} {figures} {ours.cpu / baseline.cpu:6.1f}  {judged}", flush=True)
+                missed |= verdict == MISSED
     sys.exit(missed)
 
 

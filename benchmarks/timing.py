@@ -1,7 +1,8 @@
 """Times work beside its baseline, so that a busy machine changes the verdict as little as it can.
 
 Other programs only ever add to a process's CPU time, so the least time of each command is the truest. Work and baseline
-take turns, and a row that misses its limit gets more rounds, in which both can improve.
+take turns, and a row that misses its limit gets more rounds, in which both can improve. If other programs run
+throughout, no round is true: they slow our large heaps more than a baseline's small one, so the limit is then wider.
 """
 
 import os
@@ -15,6 +16,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = 4  # times the usual rounds
+BUSY_LOAD = 1.3  # the benchmark's own is at most 1
+BUSY_ALLOWANCE = 1.3  # times the limit
+MISSED = "MISSED"
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,18 @@ class Row:
     max_megabytes: float | None = None
     rounds: int = 5
 
-    def is_fast(self, ours: Usage, baseline: Usage) -> bool:
-        return self.max_ratio is None or ours.cpu <= self.max_ratio * baseline.cpu
+    def is_fast(self, ours: Usage, baseline: Usage, allowance: float = 1) -> bool:
+        return self.max_ratio is None or ours.cpu <= self.max_ratio * allowance * baseline.cpu
+
+    def verdict(self, ours: Usage, baseline: Usage) -> str:
+        """Empty if the limits hold."""
+        if self.max_megabytes and ours.megabytes > self.max_megabytes:
+            return MISSED
+        if self.is_fast(ours, baseline):
+            return ""
+        if os.getloadavg()[0] > BUSY_LOAD and self.is_fast(ours, baseline, BUSY_ALLOWANCE):
+            return "over, but the machine is busy"
+        return MISSED
 
 
 def measure(*commands: Sequence[object]) -> list[Usage]:

@@ -160,11 +160,12 @@ def _node_findings(places: Places, placed_by_hand: Patterns, has_slurm_tree: boo
 
 
 def _unnamed(joined: Sequence[Node], left_out: set[str]) -> list[Finding]:
-    ids = [node.id or "" for node in joined if not node.name]
+    unnamed = [node for node in joined if not node.name]
     hint = "add a Node list, a Slurm node list, or a table of name and id as a source; or on AWS, set nameFrom"
-    if ids and len(ids) == len(joined):
+    if unnamed and len(unnamed) == len(joined):
         return [Finding(Code.UNNAMED, "no source names any node, so instance ids stand in for all", hint=hint)]
-    return about(Code.UNNAMED, set(ids) - left_out, "no source names {}, so instance ids stand in", hint=hint)
+    ids = {node.id or "" for node in unnamed} - left_out
+    return about(Code.UNNAMED, ids, "no source names {}, so instance ids stand in", hint=hint)
 
 
 def _nothing_placed(nodes: Sequence[Node], has_node_list: bool) -> InputError:
