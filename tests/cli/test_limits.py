@@ -50,6 +50,11 @@ def test_a_manifest_is_refused_with_its_cause(built, text, message):
     assert message in built.refused("check", "-f", built.file("m.yaml", text))
 
 
+@pytest.mark.parametrize("command", [("show", "c"), ("pick", "c", 1, "--without"), ("pick", "c", 1, "--among")])
+def test_too_many_wildcards_are_refused_at_the_prompt_too(built, command):
+    assert "more than 10,000 wildcards" in built.refused(*command, "r[0-10000]*")
+
+
 def test_folders_that_link_to_each_other_are_read_once(built):
     for folder, other in ("ab", "ba"):
         file = built.file(f"{folder}/m.yaml", CONFIG_MAP)

@@ -10,6 +10,14 @@ from topoform.model.wildcards import Wildcards
 _MAX_WILDCARDS = 10_000
 
 
+def wildcards_among(names: Iterable[str]) -> list[str]:
+    """In lower case. Raises `HostlistError` if they are too many."""
+    wildcards = [name.lower() for name in names if "*" in name]
+    if len(wildcards) > _MAX_WILDCARDS:
+        raise HostlistError(f"the patterns hold more than {_MAX_WILDCARDS:,} wildcards")
+    return wildcards
+
+
 class Patterns:
     """Matches without regard to case, and with or without a DNS suffix."""
 
@@ -17,9 +25,7 @@ class Patterns:
         names = expand(",".join(patterns))
         self.literals = {name.lower(): name for name in names if "*" not in name}
         self._short = {host_key(name) for name in self.literals if "." in name}
-        wildcards = [name.lower() for name in names if "*" in name]
-        if len(wildcards) > _MAX_WILDCARDS:
-            raise HostlistError(f"the patterns hold more than {_MAX_WILDCARDS:,} wildcards")
+        wildcards = wildcards_among(names)
         self._wildcards = Wildcards(wildcards) if wildcards else None
 
     def matches(self, name: str) -> bool:

@@ -12,6 +12,7 @@ from topoform.model.errors import bad_input
 from topoform.model.hostlist import HostlistError, brief, expand
 from topoform.model.names import host_key
 from topoform.model.node import Node
+from topoform.model.selection import wildcards_among
 from topoform.model.topology import SwitchPath, Topology
 from topoform.model.wildcards import Wildcards
 
@@ -47,8 +48,8 @@ class Directory:
         """`patterns` are hostlists, in which * is a wildcard."""
         things: dict[tuple[str, str], Named] = {}
         unknown = []
-        names = _expand(patterns)
-        like = self._like([name.lower() for name in names if "*" in name])
+        names, wildcards = _expand(patterns)
+        like = self._like(wildcards)
         for name in names:
             matches = like[name.lower()] if "*" in name else self._called(name)
             things.update({(thing.kind, thing.name): thing for thing in matches})
@@ -127,8 +128,10 @@ def _groups(topology: Topology) -> list[Named]:
     ]
 
 
-def _expand(patterns: Iterable[str]) -> list[str]:
+def _expand(patterns: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The names, and those of them that hold a wildcard."""
     try:
-        return expand(",".join(patterns))
+        names = expand(",".join(patterns))
+        return names, wildcards_among(names)
     except HostlistError as error:
         raise bad_input(str(error), "write a hostlist, such as 'gpu[01-04],leaf-a'") from None
