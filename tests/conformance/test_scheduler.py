@@ -7,6 +7,7 @@ import pytest
 from tests.support.lws import DS, pods_of
 from tests.support.outside import wait_for
 from tests.support.repo import entry, node, node_list, racks
+from tests.support.serving import random_entry
 from topoform.model.hostlist import expand
 
 
@@ -57,26 +58,13 @@ def test_without_the_fence_a_slice_gets_stuck(kube, repo):
             schedule(kube, repo, Random(seed), seconds=5)
 
 
-def random_entry(random):
-    def role():
-        return {
-            "replicas": random.randint(1, 2),
-            "nodes": random.choice([1, 1, 2]),
-            "gpus": random.choice([1, 2, 4, 4]),
-        }
-
-    choices = [
-        {},
-        {"fence": "inline"},
-        {"policy": "ExclusiveTopology"},
-        {"mode": "kueue", "queue": "q"},
-        {"level": "tier-1"},
-    ]
-    more = {
-        "rollout": {"maxSurge": random.choice([0, 0, 1])},
-        "resources": {"requests": {"cpu": random.choice([1, 24])}},
-    }
-    return entry(slices=random.randint(1, 2), prefill=role(), decode=role(), placement=random.choice(choices), **more)
+PLACEMENTS = [
+    {},
+    {"fence": "inline"},
+    {"policy": "ExclusiveTopology"},
+    {"mode": "kueue", "queue": "q"},
+    {"level": "tier-1"},
+]
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -84,7 +72,7 @@ def test_a_random_cluster_that_builds_is_placed(kube, repo, seed):
     random = Random(seed)
     while True:
         sizes = [random.randint(1, 7) for _ in range(random.randint(2, 5))]
-        serving = {name: random_entry(random) for name in "abc"[: random.randint(1, 3)]}
+        serving = {name: random_entry(random, PLACEMENTS) for name in "abc"[: random.randint(1, 3)]}
         if set_up(kube, repo, sizes, gpus=4, guard={"maxChange": 1}, serving=serving):
             break
     plan, paths = repo.topology()["plan"]["serving"], repo.paths()

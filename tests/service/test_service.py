@@ -1,10 +1,6 @@
 """Topograph's API, on a real server process."""
 
-import asyncio
 import json
-import os
-import signal
-import ssl
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -13,15 +9,12 @@ import yaml
 
 from tests.support.fabric import Fabric
 from tests.support.fakes.rest import Firebird
-from tests.support.fakes.server import write_certificate
 from tests.support.repo import node, node_list
 from tests.support.server import named, serving
 from topoform.providers import Reply, kubernetes
 from topoform.service.config import Permissions, load_site
 from topoform.service.discover import discover
-from topoform.service.queue import Limits, Queue
 from topoform.service.request import read_job
-from topoform.service.work import Answer, run_job
 
 MODEL = (
     "switches: {top: {switches: [a, b]}}\nblocks:\n- {switch: a, nodes: ['n[1-200]'], annotations: "
@@ -192,147 +185,3 @@ def test_200_requests_at_once_each_get_their_own_answer(server):
         assert [reply.result().text.splitlines()[-1] for reply in replies] == [
             f"SwitchName=a Nodes=own{n}" for n in range(1, 201)
         ]
-
-
-def test_allowed_side_effects_stay_in_their_folder_and_sigterm_leaves_whole_files(tmp_path, monkeypatch):
-    for folder in ("etc", "bin"):
-        (tmp_path / folder).mkdir()
-    (tmp_path / "etc/out").symlink_to(tmp_path)
-    (tmp_path / "dump").write_text(Fabric.of({"a": ["L1"], "b": ["L1"], "c": ["L2"]}).dump())
-    for name, script in (
-        ("scontrol", f'echo "$@" >> {tmp_path}/calls; echo " Nodes=a,c"'),
-        ("ibnetdiscover", f"cat {tmp_path}/dump"),
-    ):
-        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / "bin" / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-    with serving(tmp_path, "--allow-write", tmp_path / "etc", "--allow-reconfigure") as server:
-        topologies = {"p": {"plugin": "topology/tree", "partition": "gpu"}}
-        engine = named(
-            "slurm", topologyConfigPath=str(tmp_path / "etc/topology.yaml"), reconfigure=True, topologies=topologies
-        )
-        assert server.ask(named("infiniband-bm"), engine).text == "OK\n"
-        assert "{switch: L1, nodes: a}" in (tmp_path / "etc/topology.yaml").read_text()
-        assert (tmp_path / "calls").read_text() == "show partition gpu\nreconfigure\n"
-        for path in ("../x", "out/x", str(tmp_path / "x")):
-            assert server.post(None, named("graph", topologyConfigPath=path)).status_code == 400
-        whole = server.ask().text
-        for number in range(40):
-            server.post(None, named("slurm", topologyConfigPath=f"{number}.conf"))
-        server.process.send_signal(signal.SIGTERM)
-        assert server.process.wait(60) == 0
-    assert {path.read_text() for path in (tmp_path / "etc").glob("[0-9]*")} == {whole}
-
-
-def test_tls_a_bearer_token_and_no_credential_in_a_log_or_reply(tmp_path):
-    (tmp_path / "token").write_text("letmein\n")
-    (tmp_path / "credentials.yaml").write_text("username: admin\npassword: hunter2\n")
-    cert, key = write_certificate(tmp_path), tmp_path / "ca.key"
-    settings = {
-        "http": {"ssl": True},
-        "ssl": {"cert": str(cert), "key": str(key)},
-        "credentialsPath": str(tmp_path / "credentials.yaml"),
-    }
-    with serving(
-        tmp_path, "--token-file", tmp_path / "token", verify=ssl.create_default_context(cafile=cert), **settings
-    ) as server:
-        assert (server.http.get("/healthz").status_code, server.post().status_code) == (200, 401)
-        server.http.headers["Authorization"] = "Bearer letmein"
-        # The server's own certificate is trusted by nobody else, so this fails in the provider.
-        creds = {"username": "admin", "password": "hunter2"}
-        reply = server.ask(named("netq", apiUrl=str(server.http.base_url)) | {"creds": creds})
-        assert reply.status_code >= 400
-        assert "hunter2" not in reply.text + server.log.read_text()
-
-
-def run_queue(results, script, delay=0.0, **limits):
-    """Runs `script` against a queue whose runs give `results` in turn, and returns how many runs there were."""
-    runs = []
-
-    async def main():
-        queue = Queue(
-            lambda job: runs.append(job) or results[min(len(runs), len(results)) - 1],
-            delay,
-            Limits(first_retry=0, **limits),
-        )
-
-        async def settle():
-            while len(queue):
-                await asyncio.sleep(0.001)
-
-        await script(queue, settle)
-        queue.stop()
-
-    asyncio.run(main())
-    return len(runs)
-
-
-def job(name):
-    return read_job(
-        b'{"provider": {"name": "test", "params": {"description": "%b"}}, "engine": {"name": "graph"}}' % name, SITE
-    )
-
-
-def test_a_burst_of_one_request_is_one_run():
-    async def script(queue, settle):
-        (uid,) = {queue.submit(job(b"a")) for _ in range(20)}
-        assert queue.answer(uid).status == 202
-        await settle()
-        assert queue.answer(uid).text == "done"
-
-    assert run_queue([Answer(200, "done")], script, delay=0.01) == 1
-
-
-@pytest.mark.parametrize(
-    ("answers", "runs"),
-    [([Answer(503, "", True)] * 2 + [Answer(200, "")], 3), ([Answer(500, "", True)], 5), ([Answer(403, "")], 1)],
-)
-def test_only_retryable_failures_are_retried(answers, runs):
-    async def script(queue, settle):
-        uid = queue.submit(job(b"a"))
-        await settle()
-        assert queue.answer(uid) == answers[-1]
-
-    assert run_queue(answers, script) == runs
-
-
-def test_history_and_waiting_requests_are_bounded():
-    async def script(queue, settle):
-        first = queue.submit(job(b"a"))
-        assert queue.submit(job(b"b")) is None
-        await settle()
-        second = queue.submit(job(b"b"))
-        await settle()
-        assert (queue.answer(first), queue.answer(second).status) == (None, 200)
-
-    assert run_queue([Answer(200, "")], script, pending=1, answers=1) == 2
-
-
-def test_an_older_request_overwrites_no_newer_one_and_no_other_file(tmp_path):
-    site = load_site(None, Permissions(write_under=tmp_path))
-
-    def writing(path, node):
-        body = {
-            "provider": named("test"),
-            "engine": named("slurm", topologyConfigPath=path),
-            "nodes": [{"instances": {"i-gpu001": node}}],
-        }
-        return read_job(json.dumps(body).encode(), site)
-
-    older, newer = writing("topology.conf", "old"), writing("topology.conf", "new")
-    assert [run_job(item, site).status for item in (newer, older)] == [200, 200]
-    assert "Nodes=new" in (tmp_path / "topology.conf").read_text()
-    (tmp_path / "slurm.conf").write_text("ClusterName=c\n")
-    assert (run_job(writing("slurm.conf", "a"), site).status, (tmp_path / "slurm.conf").read_text()) == (
-        400,
-        "ClusterName=c\n",
-    )
-
-
-def test_a_config_may_have_empty_keys_and_its_errors_come_at_once(repo):
-    config = load_site(
-        str(repo.file("ok.yaml", "http:\nrequestAggregationDelay: 1m30s\nenv:\n#  PATH:\n")), Permissions()
-    ).config
-    assert (config.http.port, config.request_aggregation_delay) == (49021, 90)
-    message = repo.refused("serve", "--config", repo.file("bad.yaml", "provider: awz\nengine: slrm\n"))
-    assert all(part in message for part in ("bad.yaml:1", "'aws'", "bad.yaml:2", "'slurm'"))

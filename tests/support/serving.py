@@ -3,6 +3,7 @@
 from tests.support.outside import ROOT
 from tests.support.repo import entry, node, node_list, racks, templates
 
+ONE = {"replicas": 1, "nodes": 1, "gpus": 8}
 PRODUCT = "nvidia.com/gpu.product"
 _RECIPE_NODES = {
     "wide-ep": (5, 8, 8, {PRODUCT: "NVIDIA-H200"}),
@@ -62,3 +63,29 @@ def guilty_line(repo, message):
     """The line of cluster.yaml that the first error points at."""
     number = int(message.split("cluster.yaml:")[1].split(":")[0])
     return repo.config_file.read_text().splitlines()[number - 1].strip()
+
+
+def serve(repo, sizes, **entries):
+    return repo.start({"nodeLabels": {}, "kueue": {}, "serving": entries}, table=racks(*sizes))
+
+
+def fenced(repo, name):
+    """The racks with nodes that carry a set's fence."""
+    return sorted({host[:2] for host in fenced_nodes(repo, name)})
+
+
+def random_entry(random, placements):
+    def role():
+        return {
+            "replicas": random.randint(1, 2),
+            "nodes": random.choice([1, 1, 2]),
+            "gpus": random.choice([1, 2, 4, 4]),
+        }
+
+    more = {
+        "rollout": {"maxSurge": random.choice([0, 0, 1])},
+        "resources": {"requests": {"cpu": random.choice([1, 24])}},
+    }
+    return entry(
+        slices=random.randint(1, 2), prefill=role(), decode=role(), placement=random.choice(placements), **more
+    )

@@ -41,6 +41,11 @@ def verdicts(repo, *manifests, **options):
     return {name: workload["verdict"] for name, workload in check(repo, *manifests, **options).items()}
 
 
+def verdict(repo, *manifests):
+    """Of the workload `w`."""
+    return verdicts(repo, *manifests)["w"]
+
+
 def pod(gpus=8, cpu=None, annotations=None, labels=None, **spec):
     limits = {name: amount for name, amount in ((GPU, gpus), ("cpu", cpu)) if amount}
     container = {"name": "main", "image": "example/image", "resources": {"limits": limits}}

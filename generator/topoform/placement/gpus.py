@@ -7,6 +7,8 @@ from topoform.model import labels
 from topoform.model.node import Node
 from topoform.model.quantity import GPU_RESOURCES
 
+GPU_CLASS = "gpu.nvidia.com"
+"""The DeviceClass of NVIDIA's DRA driver."""
 _MEBIBYTES = {
     "L4": 23_034,
     "L40S": 46_068,

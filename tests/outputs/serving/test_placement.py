@@ -1,28 +1,9 @@
-"""The proof of fit, fences and pins."""
+"""The proof of fit, and fences."""
 
-from random import Random
-
-import pytest
-
-from tests.support.repo import entry, node, node_list, racks, table, templates
+from tests.support.repo import entry, node, node_list, racks, templates
+from tests.support.serving import ONE, fenced, serve
 
 LEAF = "fabric.topograph.run/tier-0"
-ONE = {"replicas": 1, "nodes": 1, "gpus": 8}
-
-
-def serve(repo, sizes, **entries):
-    return repo.start({"nodeLabels": {}, "kueue": {}, "serving": entries}, table=racks(*sizes))
-
-
-def fenced(repo, name):
-    """The racks with nodes that carry a set's fence."""
-    return sorted(
-        {
-            host[:2]
-            for host, metadata in repo.node_metadata().items()
-            if f"topoform/serving.{name}" in metadata["labels"]
-        }
-    )
 
 
 def test_native_slices_are_fenced_to_the_domains_that_hold_one(repo):
@@ -150,63 +131,11 @@ def test_colocate_group_is_one_unpinned_set_whose_groups_must_fit(repo):
     assert "not sure to find room" in repo.snapshot("--force", table=racks(*[1] * 12)).refused()
 
 
-@pytest.mark.parametrize("mode", ["native", "kueue"])
-def test_after_pin_racks_come_and_go_without_a_byte_of_serving_changing(repo, mode):
-    applied = serve(repo, (5, 5, 4, 2), m=entry(placement={"mode": mode})).generate().applied()
-    repo.run("pin", "c")
-    assert repo.generate().applied() == applied
-    before = repo.files("serving")
-    for sizes in ((5, 5, 4, 2, 9), (4, 5, 0, 2), (4, 4)):
-        assert repo.snapshot("--force", table=racks(*sizes)).generate().files("serving") == before
-
-
-def test_a_pinned_slice_never_moves_unasked(repo):
-    serve(repo, (4, 4), m=entry(placement={"mode": "kueue"})).run("pin", "c")
-    message = repo.snapshot(table=racks(4, 3, 8)).refused()
-    assert "the pinned domain r1 no longer holds" in message
-    assert "there is room in r2" in message
-
-
 def test_the_readme_says_what_room_is_left(repo):
     text = serve(repo, (6, 4, 4), m=entry(kvBytesPerToken=327_680, rdmaResource="rdma/ib")).generate().text("README.md")
     assert "| any | r0 | 6 | 48 | 16 | 2 |\n| any | r1 | 4 | 32 | 0 | 0 |" in text
     assert "Estimate" in text
     assert "2.68 GB, which takes at least 6.7 ms over 8 links" in text
-
-
-def test_after_pin_entries_keep_their_racks_when_a_larger_one_comes(repo):
-    serve(repo, (4, 4, 4), a=entry(slices=1), b=entry(slices=1)).run("pin", "c")
-    before = fenced(repo.generate(), "a"), fenced(repo, "b")
-    assert (
-        (fenced(repo.snapshot(table=racks(4, 4, 4, 9)).generate(), "a"), fenced(repo, "b"))
-        == before
-        == (["r0", "r2"], ["r1"])
-    )
-    assert fenced(repo.snapshot(table=racks(4, 4, 3, 9)).generate(), "a") == ["r0"]
-    assert "r2 can hold no slice" in repo.messages("domain-lost")
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_pin_changes_no_applied_file_of_a_random_cluster(repo, seed):
-    random = Random(seed)
-    placements = [{}, {}, {"fence": "inline"}, {"mode": "kueue"}, {"policy": "ExclusiveTopology"}]
-    while True:
-        serving = {
-            name: entry(
-                slices=random.randint(1, 2),
-                prefill=ONE | {"replicas": random.randint(1, 4)},
-                decode=ONE,
-                placement=random.choice(placements),
-            )
-            for name in "abc"
-        }
-        sections = {"nodeLabels": {}, "kueue": {}, "serving": serving, "guard": {"maxChange": 1}}
-        repo.start(sections, table=racks(*(random.randint(1, 8) for _ in range(random.randint(3, 6))), per_spine=2))
-        if repo.run("generate", status=None).exit_code == 0:
-            break
-    applied = repo.applied()
-    repo.run("pin", "c")
-    assert repo.generate().applied() == applied
 
 
 def test_kueue_slices_share_a_domain_when_told_to(repo):
@@ -253,50 +182,12 @@ def test_nodes_too_small_or_off_the_networks_have_no_say(repo):
     assert (repo.topology()["plan"]["serving"]["m"]["transport"], fenced(repo, "m")) == ("gke", ["r0"])
 
 
-def test_a_pinned_fallback_to_tcp_stays_and_keeps_its_warning(repo):
-    repo.start(
-        {"nodeLabels": {}, "serving": {"m": entry(slices=1)}}, table=racks(4, 4), kubernetes=node_list("r0n[1-4]")
-    ).run("pin", "c")
-    before = repo.generate().files("serving")
-    repo.snapshot(
-        kubernetes=node_list([node(f"r{rack}n{n}", resources={"rdma/ib": "8"}) for rack in (0, 1) for n in range(1, 5)])
-    )
-    assert repo.generate().files("serving") == before
-    assert repo.findings("tcp-fallback")
-
-
-def test_pin_keeps_a_fence_that_covers_part_of_a_domain(repo):
-    rows = [
-        ("b[1-3]", "s2", "l21", "rack-b", 8),
-        ("c[1-4]", "s1", "l12", "rack-c", 8),
-        ("d[1-3]", "s2", "l22", "rack-d", 8),
-        ("e[1-3]", "s1", "l12", "rack-e", 8),
-    ]
-    serving = {
-        "wide": entry(slices=1, prefill=ONE, decode=ONE, placement={"level": "tier-1"}),
-        "tight": entry(slices=1, prefill={"replicas": 2, "gpus": 4}, decode={"gpus": 4}),
-    }
-    applied = repo.start({"nodeLabels": {}, "serving": serving}, table=table(*rows)).generate().applied()
-    repo.run("pin", "c")
-    assert repo.generate().applied() == applied
-
-
 def test_nodes_that_a_new_entry_takes_from_a_running_one_are_a_risk(repo):
     pair = {"prefill": ONE, "decode": ONE}
     wide = entry(slices=1, placement={"level": "tier-1"}, **pair)
     serve(repo, (2, 2, 2), wide=wide).generate().commit()
     (risk,) = repo.configure(serving={"wide": wide, "tight": entry(**pair)}).diff()["risks"]
     assert risk["message"].startswith("wide leaves r0n[1-2],r1n[1-2] to other entries; after the sync, delete all pods")
-
-
-def test_an_inline_fence_outlives_a_domain_that_is_gone_but_not_one_that_is_short(repo):
-    serve(repo, (4, 4, 4), m=entry(placement={"fence": "inline"})).run("pin", "c")
-    before = repo.generate().commit().files("serving")
-    assert "r2 no longer holds" in repo.snapshot(table=racks(4, 4, 3)).refused()
-    assert repo.snapshot("--force", table=racks(4, 4)).generate().files("serving") == before
-    assert "r2 can hold no slice" in repo.messages("domain-gone")
-    assert "slice-loses-domain" in repo.risks()
-    assert "r[1-2] no longer holds" in repo.snapshot("--force", table=racks(4)).refused()
 
 
 def test_a_shortfall_offers_only_what_would_build(repo):
@@ -316,15 +207,3 @@ def test_a_toleration_that_runs_out_gives_no_room(repo):
     sections = {"nodeLabels": {}, "serving": {"m": entry(slices=1, tolerations=[given])}}
     assert fenced(repo.start(sections, table=racks(4, 4), kubernetes=nodes).generate(), "m") == ["r0"]
     assert given in templates(repo.sets()[0])["prefill", "worker"]["spec"]["tolerations"]
-
-
-def test_pin_holds_entries_that_fit_in_only_one_order(repo):
-    serving = {
-        "a": entry(decode=ONE | {"replicas": 2}, placement={"level": "tier-0"}),
-        "b": entry(slices=3, prefill=ONE | {"replicas": 3}, decode=ONE, placement={"level": "tier-1"}),
-        "c": entry(prefill={"replicas": 3, "gpus": 4}, decode={"gpus": 4}, placement={"mode": "kueue"}),
-    }
-    repo.start({"nodeLabels": {}, "kueue": {}, "serving": serving}, table=racks(4, 4, 9, 4, 3, 9, per_spine=2))
-    applied = repo.generate().applied()
-    repo.run("pin", "c")
-    assert repo.generate().applied() == applied

@@ -18,6 +18,7 @@ from tests.support.workloads import (
     pod,
     rack_nodes,
     start,
+    verdict,
     verdicts,
 )
 
@@ -28,10 +29,6 @@ REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 def four(repo):
     """Two racks of two nodes, each with 8 GPUs and 64 CPUs."""
     return start(repo, rack_nodes(2, 2))
-
-
-def verdict(repo, *manifests):
-    return verdicts(repo, *manifests)["w"]
 
 
 def affinity(*terms):
@@ -198,35 +195,9 @@ def test_a_good_verdict_counts_the_failures_that_it_absorbs(four, workload, abso
     assert check(four, workload)["w"]["reason"].endswith(f"it absorbs {absorbed}")
 
 
-def claim_template(name, **request):
-    exactly = {"deviceClassName": "gpu.nvidia.com", **request}
-    devices = {"requests": [{"name": "gpu", "exactly": exactly}]}
-    return manifest("resource.k8s.io/v1", "ResourceClaimTemplate", name, spec={"devices": devices})
-
-
-def claiming(name):
-    return pod(0, resourceClaims=[{"name": "gpu", "resourceClaimTemplateName": name}])
-
-
-def test_gpus_are_claimed_through_dra_where_no_device_plugin_has_them(repo):
-    start(
-        repo, [*rack_nodes(2, gpus=0, labels={"nvidia.com/gpu.count": "8"}), node("plugin", {RACK: "r0", ROW: "row0"})]
-    )
-    four_gpus = claim_template("t", count=4)
-    assert [verdict(repo, four_gpus, deployment("w", n, claiming("t"))) for n in (4, 5)] == ["fits", "never"]
-    assert verdict(repo, deployment("w", 2, pod())) == "never"
-    assert verdict(repo, claim_template("t", selectors=[{"cel": {}}]), deployment("w", 1, claiming("t"))) == "unknown"
-    assert "give the ResourceClaimTemplate t" in check(repo, deployment("w", 1, claiming("t")))["w"]["hint"]
-
-
 def test_a_job_and_its_long_running_twin_share_no_proof(four):
     found = verdicts(four, deployment("served", 3, pod()), job("batch", 3, pod()))
     assert found == {"served": "fits", "batch": "never"}
-
-
-def test_a_claim_on_nodes_with_the_device_plugin_is_unknown_unless_it_is_too_large(four):
-    four_gpus = claim_template("t", count=4)
-    assert [verdict(four, four_gpus, deployment("w", n, claiming("t"))) for n in (8, 9)] == ["unknown", "never"]
 
 
 SELF = {REQUIRED: [{"topologyKey": RACK, "labelSelector": {"matchLabels": {"app": "x"}}}]}

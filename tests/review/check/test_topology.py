@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.support.repo import entry, node, node_list, racks
+from tests.support.serving import random_entry
 from tests.support.workloads import RACK, ROW, check, deployment, disaggregated, lws, pod, rack_nodes, start, verdicts
 from topoform.model.hostlist import expand
 
@@ -121,29 +122,14 @@ def test_without_says_whether_a_rack_can_be_drained(repo):
     assert "did you mean" in repo.refused("check", "--without", "r22")
 
 
-def random_entry(random):
-    def role():
-        return {
-            "replicas": random.randint(1, 2),
-            "nodes": random.choice([1, 1, 2]),
-            "gpus": random.choice([1, 2, 4, 4]),
-        }
-
-    placements = [
-        {},
-        {"fence": "inline"},
-        {"policy": "ExclusiveTopology"},
-        {"level": "tier-1"},
-        {"mode": "kueue"},
-        {"mode": "kueue", "colocate": "group"},
-    ]
-    more = {
-        "rollout": {"maxSurge": random.choice([0, 0, 1])},
-        "resources": {"requests": {"cpu": random.choice([1, 24])}},
-    }
-    return entry(
-        slices=random.randint(1, 2), prefill=role(), decode=role(), placement=random.choice(placements), **more
-    )
+PLACEMENTS = [
+    {},
+    {"fence": "inline"},
+    {"policy": "ExclusiveTopology"},
+    {"level": "tier-1"},
+    {"mode": "kueue"},
+    {"mode": "kueue", "colocate": "group"},
+]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -152,7 +138,7 @@ def test_whatever_generate_proves_fits(repo, seed):
     while True:
         sizes = [random.randint(1, 7) for _ in range(random.randint(2, 5))]
         nodes = [node(name, gpus=4) for rack, size in enumerate(sizes) for name in expand(f"r{rack}n[1-{size}]")]
-        serving = {name: random_entry(random) for name in "abc"[: random.randint(1, 3)]}
+        serving = {name: random_entry(random, PLACEMENTS) for name in "abc"[: random.randint(1, 3)]}
         sections = {"nodeLabels": {}, "kueue": {}, "serving": serving, "guard": {"maxChange": 1}}
         repo.start(sections, table=racks(*sizes, gpus=4, per_spine=2), kubernetes=node_list(nodes))
         if not repo.run("generate", status=None).exit_code:

@@ -6,8 +6,8 @@ from topoform.model.names import digest
 from topoform.outputs.objects import Object, manifest, present
 from topoform.outputs.serving.transport import Transport
 from topoform.outputs.serving.workload import RoleSpec, Workload
+from topoform.placement.gpus import GPU_CLASS
 
-_GPU_CLASS = "gpu.nvidia.com"
 _PCIE_ROOT = "resource.kubernetes.io/pcieRoot"
 
 
@@ -26,11 +26,11 @@ def claim_template(workload: Workload, role: RoleSpec, transport: Transport) -> 
     requests, constraints = [], []
     if is_paired(workload, role, transport):
         for index in range(gpus):
-            pair = [_request(f"gpu-{index}", _GPU_CLASS, 1), _request(f"nic-{index}", transport.device_class, 1)]
+            pair = [_request(f"gpu-{index}", GPU_CLASS, 1), _request(f"nic-{index}", transport.device_class, 1)]
             requests += pair
             constraints.append({"requests": [request["name"] for request in pair], "matchAttribute": _PCIE_ROOT})
     else:
-        requests += [_request("gpus", _GPU_CLASS, gpus)] if gpus else []
+        requests += [_request("gpus", GPU_CLASS, gpus)] if gpus else []
         requests += [_request("nics", transport.device_class, nics)] if nics else []
     if not requests:
         return None

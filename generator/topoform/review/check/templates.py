@@ -8,6 +8,7 @@ from topoform.formats.pod_schema import conform
 from topoform.model.errors import InputError, Key, Problems
 from topoform.model.quantity import GPU_RESOURCES
 from topoform.placement import pod_spec
+from topoform.placement.gpus import GPU_CLASS
 from topoform.review.check.workload import Remark, Template, Workload
 from topoform.review.manifests import Manifest
 
@@ -18,7 +19,6 @@ _CLAIMS_CHECKED = "check.topoform/claims-checked"
 CLAIMS_HINT = (
     f'then annotate its pod template, or the `podTemplate` of its serving entry, with {_CLAIMS_CHECKED}: "true"'
 )
-_GPU_CLASS = "gpu.nvidia.com"
 _NOT_MODELLED_HINT = "check that by hand; or give its RuntimeClass or shared PersistentVolumeClaim with -f"
 
 
@@ -130,7 +130,7 @@ def _gpus_of(template: Manifest) -> tuple[int, bool]:
     gpus, is_plain = 0, not template.at(*devices, "constraints")
     for request in template.each(*devices, "requests"):
         exact = (*request, "exactly") if template.at(*request, "exactly") else request  # as v1beta1 had it
-        is_gpu = template.text(*exact, "deviceClassName") == _GPU_CLASS and not template.at(*exact, "adminAccess")
+        is_gpu = template.text(*exact, "deviceClassName") == GPU_CLASS and not template.at(*exact, "adminAccess")
         gpus += template.count(*exact, "count", default=1) if is_gpu else 0
         narrowed = template.at(*exact, "selectors") or template.at(*exact, "capacity")
         is_plain &= is_gpu and not narrowed and template.text(*exact, "allocationMode") != "All"
