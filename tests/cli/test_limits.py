@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.support.fakes.calls import install_program
 from tests.support.repo import racks
 
 CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
@@ -29,6 +30,13 @@ def test_a_huge_manifest_is_not_read(built):
 def test_a_huge_kustomization_is_not_read(built):
     message = past(built.file("overlays/c/kustomization.yaml", ""), 4)
     assert message in built.run("check", status=2).stderr
+
+
+def test_a_kustomize_that_does_not_end_is_stopped(built, tmp_path, monkeypatch):
+    built.file("overlays/c/kustomization.yaml", "namespace: edited\n")
+    install_program(tmp_path, monkeypatch, "kustomize", "exec /bin/sleep 60")
+    monkeypatch.setattr("topoform.review.kustomize._SECONDS", 0.05)
+    assert "did not build in 0.05 seconds" in built.refused("check")
 
 
 def test_a_huge_plan_is_not_read(repo):

@@ -57,6 +57,12 @@ def test_a_repeated_token_is_an_error_at_the_repeat(vendor):
     assert (error.status, len(fake.requests)) == (502, 2)
 
 
+def test_a_listing_that_never_ends_is_given_up(monkeypatch):
+    monkeypatch.setattr("topoform.clients.api.MAX_PAGES", 2)
+    with Aws() as fake:
+        assert "has not ended after 2 pages" in str(failure(fake, pageSize=3))
+
+
 @every_cloud
 def test_instance_ids_select_and_an_unknown_one_is_named(vendor):
     with vendor() as fake:

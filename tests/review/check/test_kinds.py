@@ -196,8 +196,8 @@ def test_a_good_verdict_counts_the_failures_that_it_absorbs(four, workload, abso
 
 
 def test_a_job_and_its_long_running_twin_share_no_proof(four):
-    found = verdicts(four, deployment("served", 3, pod()), job("batch", 3, pod()))
-    assert found == {"served": "fits", "batch": "never"}
+    twins = [deployment("served", 1, pod()), job("batch", 1, pod())]
+    assert verdicts(four, deployment("rest", 3, pod()), *twins) == {"rest": "fits", "served": "fits", "batch": "never"}
 
 
 SELF = {REQUIRED: [{"topologyKey": RACK, "labelSelector": {"matchLabels": {"app": "x"}}}]}

@@ -177,6 +177,17 @@ def own_queue(resources=(GPU,), **spec):
     ]
 
 
+def test_a_job_cannot_count_on_what_its_cohort_holds_for_good(uneven):
+    flavor, queue, local = own_queue(cohortName="all")
+    lender = [
+        manifest(queue["apiVersion"], "ClusterQueue", "lender", **queue["spec"]),
+        manifest(local["apiVersion"], "LocalQueue", "lender", clusterQueue="lender"),
+    ]
+    given = [flavor, queue, local, *lender, job("w", 4, pod(), queue="q")]
+    assert found(uneven, *given)["verdict"] == "fits"
+    assert found(uneven, *given, deployment("d", 1, pod(), queue="lender"))["verdict"] == "unknown"
+
+
 @pytest.mark.parametrize(
     ("objects", "template", "expected"),
     [
