@@ -93,6 +93,8 @@ def test_hosts_that_did_not_answer_make_it_incomplete():
         ([REPORT.removesuffix(GPU)], "1 of 2 GPUs"),
         ([REPORT[: REPORT.rindex("CliqueId")]], "cut short"),
         ([f"0: {U1}, 7\n"], "no usable host name"),
+        ([f"host;Cluster UUID;Clique ID\na;{U1};7\nrack 2\nb;{U1};7\n"], "need their header"),
+        ([f"host,Cluster UUID,Clique ID\ngpu 1,{U1},7\n"], "'gpu 1' cannot be the name"),
         ([HEADER], "no fabric data"),
         (["No devices were found"], "no fabric data"),
     ],

@@ -16,7 +16,7 @@ BARE_ROW = (
     r"(?:,(?P<state>[^,\n]++)(?:,(?P<status>[^,\n]++))?)?"
 )
 _BARE_ROW = re.compile(BARE_ROW)
-_DAMAGED_ROW = re.compile(rf"(?:[\w.-]+, *)*[0-9a-f]{{8}}-[0-9a-f-]*(?:,.*)?|{UUID}.*")
+_DAMAGED_ROW = re.compile(rf"(?:[\w.-]+[,;\t] *)*[0-9a-f]{{8}}-[0-9a-f-]*(?:[,;\t].*)?|{UUID}.*")
 _HOST_TITLES = ("host", "node", "nodename")
 _ATTACHED = re.compile(r"Attached GPUs\s*: ([0-9]{1,4})")
 _FABRIC_KEYS = ("state", "status", "cliqueid", "clusteruuid")

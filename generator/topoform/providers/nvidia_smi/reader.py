@@ -88,6 +88,9 @@ def _add(hosts: dict[str, Host], run: Run, prefix: str, option: str | None, file
     for gpu in run.gpus or [Gpu("", "", "", "", "")]:  # an old driver's -q has no Fabric section
         given = ("" if prefix.isdigit() else prefix) or gpu.hostname or option  # srun --label prints ranks
         name = given or _SUFFIXES.sub("", PurePath(file).name)
+        if gpu.hostname and name == gpu.hostname and not is_node_name(name):
+            hint = "name each host with letters, digits, dots and dashes"
+            raise bad_input(f"{name!r} cannot be the name of a host", hint, file=file)
         if not is_node_name(name) or (prefix.isdigit() and not gpu.hostname):
             raise bad_input("the capture gives no usable host name", _NAME_HINT, file=file)
         rows[name] += 1
