@@ -162,10 +162,10 @@ def test_a_cluster_folder_that_cannot_be_listed_stays_in_the_fleet(repo, monkeyp
     assert repo.generate().files(repo.root / "output") == before
 
 
-@pytest.mark.parametrize("step", range(5))
-def test_the_next_init_finishes_one_that_was_killed(repo, tmp_path, step):
+@pytest.mark.parametrize(("step", "flags"), [*((step, []) for step in range(5)), (5, ["--github"]), (7, ["--github"])])
+def test_the_next_init_finishes_one_that_was_killed(repo, tmp_path, step, flags):
     whole = Repo(tmp_path / "whole")
-    arguments = ["init", "c", "--from", whole.file("../racks.csv", racks(2))]
+    arguments = ["init", "c", "--from", whole.file("../racks.csv", racks(2)), *flags]
     whole.run(*arguments)
     at_renames = KILL_AT.replace('in ("os.rename", "os.remove") and "output"', '== "os.rename" and "-new"')
     killed = subprocess.run([sys.executable, "-c", at_renames, str(step), "-C", repo.root, *arguments], check=False)

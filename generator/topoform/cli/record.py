@@ -85,12 +85,13 @@ def init(
         raise click.UsageError("Missing argument 'CLUSTER'.")
     if runners and (not hosts or not all(re.fullmatch(r"\w[\w.-]*", label) for label in labels)):
         raise click.UsageError("--runner takes plain labels, such as self-hosted, and goes with --github or --gitlab.")
+    pipelines = [host(labels) for host in hosts]
     started = None
     if cluster and (files or providers or not hosts):
         started = init_cluster(
             repository(),
             cluster,
-            Request(files, providers, include, levels, Allowances(incomplete=allow_incomplete)),
+            Request(files, providers, include, levels, Allowances(incomplete=allow_incomplete), _files_of(pipelines)),
             progress,
         )
         for path in started.written:
@@ -98,7 +99,7 @@ def init(
     elif include or levels or allow_incomplete or (cluster and cluster not in repository().clusters()):
         tell("warning", "no cluster was started; for that, give CLUSTER with --from or --provider")
     if hosts:
-        _write_pipelines([host(labels) for host in hosts], bool(labels), started.written if started else [])
+        _write_pipelines(pipelines, bool(labels), started.written if started else [])
     if cluster and started and started.topology:
         report_findings(cluster, started.topology.findings, f"`topoform findings {cluster}`")
         say(f"{cluster}: {started.topology.description}\nNext: topoform generate")
@@ -108,13 +109,17 @@ def init(
         click.get_current_context().exit(started.failure.exit_status)
 
 
+def _files_of(all_pipelines: Sequence["Pipelines"]) -> dict[str, str]:
+    return {name: text for pipelines in all_pipelines for name, text in pipelines.files.items()}
+
+
 def _write_pipelines(all_pipelines: Sequence["Pipelines"], runner_given: bool, announced: Sequence[Path]) -> None:
     from topoform.workspace import scaffold
     from topoform.workspace.init import write_new
 
-    files = {name: text for pipelines in all_pipelines for name, text in pipelines.files.items()}
+    files = _files_of(all_pipelines)
     files["Makefile"] = scaffold.makefile()
-    written = write_new(repository(), files)
+    written = [*announced, *write_new(repository(), files)]
     for path in (repository().root / name for name in files):
         if path not in announced:
             say(f"wrote {path}" if path in written else f"kept {path}")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,8 @@ class Request:
     include: Sequence[str] = ()
     levels: Sequence[str] = ()
     allow: Allowances = Allowances()
+    pipelines: Mapping[str, str] = field(default_factory=dict)
+    """The text of each CI file to write, by its path."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ def init_cluster(repository: Repository, name: str, request: Request, progress: 
         f"overlays/{name}/kustomization.yaml": scaffold.overlay(name),
         "schemas/cluster.schema.json": cluster_schema(),
         "Makefile": scaffold.makefile(),
+        **request.pipelines,
     }
     return Started(write_new(repository, once, files), topology, failure)
 
