@@ -8,7 +8,8 @@ from topoform.model.errors import Key, Problems, bad_input
 from topoform.model.finding import Finding, Severity, about
 from topoform.model.hostlist import brief
 from topoform.model.names import is_node_name, switch_name, tier_number
-from topoform.model.selection import Patterns
+from topoform.model.node import Node
+from topoform.model.selection import PatternLists, Patterns
 from topoform.model.topology import SwitchPath, Topology
 from topoform.outputs.slurm.imported import find_imported, switches_as_imported
 from topoform.outputs.slurm.layout import SwitchLine
@@ -57,9 +58,8 @@ def extra_leaves(topology: Topology, given: Mapping[str, Sequence[str]]) -> tupl
     placed: list[str] = []
     problems = Problems()
     seen: set[str] = set()
-    for name in sorted(given):
+    for name, matched in _matched_nodes(topology, given).items():
         patterns, key = Patterns(given[name]), ("slurm", "extraLeaves", name)
-        matched = [node for node in topology.nodes if patterns.matches(node.name)]
         known = Patterns(node.name for node in matched)
         hosts = [node.name for node in matched if not node.path]
         hosts += [host for host in patterns.literals.values() if not known.matches(host)]
@@ -81,6 +81,16 @@ def extra_leaves(topology: Topology, given: Mapping[str, Sequence[str]]) -> tupl
 
 def own_leaf(node: str) -> str:
     return switch_name(f"unplaced-{node}")
+
+
+def _matched_nodes(topology: Topology, given: Mapping[str, Sequence[str]]) -> dict[str, list[Node]]:
+    names = sorted(given)
+    lists = PatternLists(given[name] for name in names)
+    matched: dict[str, list[Node]] = {name: [] for name in names}
+    for node in topology.nodes if given else ():
+        for index in lists.matching(node.name):
+            matched[names[index]].append(node)
+    return matched
 
 
 def _powered_down(topology: Topology, extra: Mapping[str, Sequence[str]]) -> list[str]:
