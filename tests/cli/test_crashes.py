@@ -1,5 +1,6 @@
 """Exit status 1 means "differences found", so no crash may give it."""
 
+import gzip
 import os
 import resource
 import subprocess
@@ -60,3 +61,16 @@ def test_the_quick_exit_loses_no_output_handler_or_status(code, status, said):
         command, capture_output=True, text=True, check=False, env=os.environ | {"PYTHONUNBUFFERED": ""}
     )
     assert (done.returncode, done.stdout, done.stderr) == (status, "buffered\ncleaned up\n", said)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_file_past_the_size_limit_is_called_that_though_memory_runs_out_first(repo):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
+
+    (repo.root / "big.gz").write_bytes(gzip.compress(b"x" * (1 << 20)) * 300)
+    script = "from topoform.formats.text import read_text; read_text('big.gz', limit=250 << 20)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=repo.root, preexec_fn=limit, capture_output=True, check=False
+    )
+    assert b"larger than the limit of 250 MiB" in done.stderr

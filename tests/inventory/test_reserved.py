@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.eks import LAYER, eks_node, eks_nodes
-from tests.support.repo import entry, node, node_list, table
+from tests.support.repo import entry, node, node_list, racks, table
 
 POLICY = {"delivery": "policy"}
 ROOM = [{"in": "nn-leaf1", "nodes": 8, "gpus": 8}]
@@ -255,3 +255,8 @@ def test_check_finds_no_gpu_on_a_promised_worker_of_slinky(repo):
     spec = {"replicas": 2, "template": {"spec": pod}}
     manifest = {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "two"}, "spec": spec}
     assert "never" in repo.run("check", "-f", repo.file("two.json", manifest), status=1).stdout
+
+
+def test_a_list_past_its_limit_is_told_the_limit(repo):
+    repo.start(table=racks(2)).configure(reserved=[{"in": "r0", "nodes": 2}] * 1001)
+    assert "reserved: there are 1,001 entries, and the limit is 1,000" in repo.refused()

@@ -60,6 +60,11 @@ def _text_of(chunks: Iterator[bytes], name: str, limit: int, verbatim: bool, len
     try:
         for piece in codecs.iterdecode(chain([start], chunks), encoding, "replace" if lenient else "strict"):
             text += piece  # it grows in place, where `join` would hold a large file twice
+    except MemoryError:
+        text = ""
+        for _ in chunks:  # if it is past the limit, more memory would not help, and this raises that error
+            pass
+        raise
     except UnicodeDecodeError as error:
         line = line_at(text, len(text)) + error.object.count(b"\n", 0, error.start)
         message = f"byte 0x{error.object[error.start]:02x} is not {encoding.removesuffix('-sig').upper()} text"

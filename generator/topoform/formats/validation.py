@@ -59,6 +59,9 @@ def _problem(model: type[BaseModel], detail: ErrorDetails, outer: Key) -> Proble
     if kind == "literal_error":
         choices = [choice.strip("'") for choice in context["expected"].replace(" or ", ", ").split(", ")]
         return Problem(f"{about}{shown(given)} is not one of {context['expected']}", suggest(str(given), choices), key)
+    if kind == "too_long":
+        message = f"{about}there are {len(given):,} entries, and the limit is {context['max_length']:,}"
+        return Problem(message, "remove some", key)
     if kind in _EXPECTED:
         return Problem(f"{about}expected {_EXPECTED[kind]}, not {shown(given)}", f"write {_EXPECTED[kind]} here", key)
     rule = detail["msg"].replace("Input should", "it must")
