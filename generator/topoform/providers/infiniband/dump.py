@@ -193,10 +193,12 @@ def _missing_records(text: str, first_adapter: int, switches: dict[str, Record])
     """What shows that the dump is cut short, or "". The records of adapters start at the offset `first_adapter`."""
     cables = sum(len(record.adapters) for record in switches.values())
     listed = len(_ADAPTER_RECORD.findall(text, first_adapter))
-    if listed != cables or not cables:  # adapters come last, so with a record for each cable, no switch was cut off
+    missing = 0 if listed == cables else len(_cabled_adapters(switches)) - listed  # an adapter may have two cables
+    if missing or not cables:  # adapters come last, so with all of them there, no switch was cut off
         far = set().union(*(record.links.values() for record in switches.values()))
-        if missing := max(len(_cabled_adapters(switches)) - listed, 0) + len(far - switches.keys()):
-            return f"no record for {count(missing, 'device')} that a cable leads to"
+        missing = max(missing, 0) + len(far - switches.keys())
+    if missing:
+        return f"no record for {count(missing, 'device')} that a cable leads to"
     if cables:
         start = text.rindex("\nCa")
         last = _ADAPTER.match(text, start)
