@@ -60,7 +60,7 @@ def _title(result: Result, fleet: bool) -> str:
 
 def _summary(results: Sequence[Result]) -> str:
     if not results:
-        return "No workload to check."
+        return "No workload to check. Give your own manifests with -f."
     verdicts = Counter(result.judgement.verdict for result in results)
     return (
         f"{count(len(results), 'workload')}: {', '.join(f'{n:,} {verdict}' for verdict, n in verdicts.most_common())}"
