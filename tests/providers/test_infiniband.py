@@ -9,6 +9,8 @@ from random import Random
 import pytest
 
 from tests.support.fabric import Device, Fabric, guid_of
+from topoform.providers import Reply
+from topoform.providers.infiniband.descriptions import read_name_map
 
 PAIRS = {"a": ["L1"], "b": ["L1"], "c": ["L2"], "d": ["L2"]}
 UPLINKS = {"L1": ["S1"], "L2": ["S1"]}
@@ -199,3 +201,14 @@ def test_live_discovery_over_ssh_runs_once_for_each_subnet(repo, monkeypatch):
     (repo.root / "c.dump").unlink()
     assert "ibnetdiscover failed on c" in repo.run("snapshot", status=3).stderr
     assert len(json.loads(snapshot(repo))["nodes"]) == 4
+
+
+def test_a_switch_with_a_blank_name_goes_by_its_guid(repo):
+    dump = Fabric.of(PAIRS, UPLINKS).dump().replace("MF0;L2:", "MF0;  :")
+    assert repo.start(infiniband=dump).generate().paths()["c"][-1] == f"S-{guid_of('L2')}"
+
+
+def test_a_name_in_a_map_may_hold_a_long_run_of_spaces():
+    names = {}
+    read_name_map(Reply("map", "0x1 rack" + " " * 300_000 + "two  # moved\n"), names)
+    assert names["0000000000000001"].split() == ["rack", "two"]

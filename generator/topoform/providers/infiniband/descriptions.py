@@ -15,8 +15,8 @@ _NO_HOST = re.compile(
 _VENDOR_WORDS = ("Mellanox Technologies", "ConnectX", "InfiniHost", "BlueField")
 _FACTORY_TEXT = re.compile(r"\s*(?:MT[0-9]{4,5}\b|(?:Mellanox |NVIDIA )?(?:ConnectX|InfiniHost|BlueField))")
 _PART_OR_MAKER = re.compile(r"MT[0-9]{4,5}|hpe?|ibm|dell|sun|oracle|lenovo|cisco|bull|sgi|cray", re.IGNORECASE)
-_MANAGED = re.compile(r"MF\d+;([^:]+):[^/]*(?:/([LS]\d+))?(?:/U(\d+))?")
-_MAP_LINE = re.compile(r'(?:[HS]-|0x)?([0-9a-fA-F]{1,16})[ \t,;]+(?:"([^"]*)"|([^\s"#][^"#]*?))\s*(?:#.*)?')
+_MANAGED = re.compile(r"MF\d+;(?!\s*+:)([^:]+):[^/]*(?:/([LS]\d+))?(?:/U(\d+))?")
+_MAP_LINE = re.compile(r'(?:[HS]-|0x)?([0-9a-fA-F]{1,16})[ \t,;]++(?:"([^"]*)"|([^\s"#][^"#]*+))\s*+(?:#.*)?')
 _UNFILLED = re.compile(r"H-[0-9a-fA-F]{16}\s+#.*")
 _MAP_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[HS]-|0x)[0-9a-fA-F]{1,16}[ \t,;]+[\"\w#]")
 
