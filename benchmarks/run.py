@@ -155,8 +155,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or NAMES:
             for row in getattr(Bench(Path(scratch)), name)():
-                ours, baseline = compare(row)
-                verdict = row.verdict(ours, baseline)
+                ours, baseline, verdict = compare(row)
                 limits = [
                     f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit
                 ]

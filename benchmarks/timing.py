@@ -1,8 +1,9 @@
 """Times work beside its baseline, so that a busy machine changes the verdict as little as it can.
 
 Other programs only ever add to a process's CPU time, so the least time of each command is the truest. Work and baseline
-take turns, and a row that misses its limit gets more rounds, in which both can improve. If other programs run
-throughout, no round is true: they slow our large heaps more than a baseline's small one, so the limit is then wider.
+take turns, and a row that misses its limit gets more rounds, in which both can improve. On a machine that stays busy,
+no round is true, and our large heaps suffer more than a baseline's small one. A miss that this explains is reported,
+and is no failure.
 """
 
 import os
@@ -13,11 +14,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = 4  # times the usual rounds
 BUSY_LOAD = 1.3  # the benchmark's own is at most 1
-BUSY_ALLOWANCE = 1.3  # times the limit
+MAX_NOISE = 1.3
 MISSED = "MISSED"
 
 
@@ -41,18 +43,8 @@ class Row:
     max_megabytes: float | None = None
     rounds: int = 5
 
-    def is_fast(self, ours: Usage, baseline: Usage, allowance: float = 1) -> bool:
-        return self.max_ratio is None or ours.cpu <= self.max_ratio * allowance * baseline.cpu
-
-    def verdict(self, ours: Usage, baseline: Usage) -> str:
-        """Empty if the limits hold."""
-        if self.max_megabytes and ours.megabytes > self.max_megabytes:
-            return MISSED
-        if self.is_fast(ours, baseline):
-            return ""
-        if os.getloadavg()[0] > BUSY_LOAD and self.is_fast(ours, baseline, BUSY_ALLOWANCE):
-            return "over, but the machine is busy"
-        return MISSED
+    def is_fast(self, ours: Usage, baseline: Usage, noise: float = 1) -> bool:
+        return self.max_ratio is None or ours.cpu <= self.max_ratio * noise * baseline.cpu
 
 
 def measure(*commands: Sequence[object]) -> list[Usage]:
@@ -68,15 +60,26 @@ def measure(*commands: Sequence[object]) -> list[Usage]:
     return usages
 
 
-def compare(row: Row) -> tuple[Usage, Usage]:
-    """The best usage of the work, and of its baseline."""
+def compare(row: Row) -> tuple[Usage, Usage, str]:
+    """The best usage of the work and of its baseline, and a remark if the limits do not hold."""
     ours, baseline = [], []
     for number in range(1, PATIENCE * row.rounds + 1):
         ours.append(row.ours())
         baseline.append(row.baseline())
         if number >= row.rounds and row.is_fast(_best(ours), _best(baseline)):
             break
-    return _best(ours), _best(baseline)
+    best, base, noise = _best(ours), _best(baseline), _noise(ours)
+    if not row.is_fast(best, base, noise) or best.megabytes > (row.max_megabytes or best.megabytes):
+        return best, base, MISSED
+    return best, base, "" if row.is_fast(best, base) else f"over, within this busy machine's noise of {noise - 1:.0%}"
+
+
+def _noise(rounds: Sequence[list[Usage]]) -> float:
+    """How much slower than on a quiet machine the work may be. A virtual machine's neighbours show only as spread."""
+    if os.getloadavg()[0] > BUSY_LOAD:
+        return MAX_NOISE
+    times = [sum(usage.cpu for usage in commands) for commands in rounds]
+    return min(median(times) / min(times), MAX_NOISE)
 
 
 def _best(rounds: Sequence[list[Usage]]) -> Usage:
