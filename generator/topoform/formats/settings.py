@@ -68,6 +68,7 @@ Text = Annotated[str, BeforeValidator(_as_written), WithJsonSchema({"type": ["st
 DnsLabel = Annotated[str, _checked(names.is_dns_label, "name", f"{_DNS_HINT}; at most 63 in all")]
 ObjectName = Annotated[str, _checked(names.is_subdomain, "name of a Kubernetes object", _DNS_HINT)]
 SwitchName = Annotated[str, _checked(names.is_switch_name, "switch name", f"start with a letter; {_LABEL_HINT}")]
+TopologyName = Annotated[str, _checked(names.is_switch_name, "topology name", f"start with a letter; {_LABEL_HINT}")]
 LabelKey = Annotated[str, _checked(names.is_label_key, "label key", "write a key such as example.com/rack")]
 LabelValue = Annotated[Text, _checked(lambda text: not text or names.is_label_value(text), "label value", _LABEL_HINT)]
 Quantity = Annotated[Text, _checked(is_quantity, "quantity", "write a number such as 8, 500m or 64Gi")]

@@ -13,6 +13,7 @@ from topoform.formats.settings import (
     SettingError,
     Settings,
     SwitchName,
+    TopologyName,
 )
 from topoform.model.imported import MAX_DOUBLINGS
 from topoform.outputs.section import Section
@@ -117,7 +118,7 @@ class NamedTopology(Layout):
 
 class Slurm(Layout, Section):
     version: Release = Field("25.11", description="Only what this release can load is written.")
-    topologies: dict[SwitchName, NamedTopology] = Field({}, description="Several topologies, for topology.yaml.")
+    topologies: dict[TopologyName, NamedTopology] = Field({}, description="Several topologies, for topology.yaml.")
     extra_leaves: dict[SwitchName, Hostlists] = Field({}, description="Leaves for nodes that no source places.")
 
     @model_validator(mode="after")
