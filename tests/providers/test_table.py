@@ -81,6 +81,7 @@ def test_every_row_is_read_by_its_header(repo, content):
     [
         ("b,#REF!", "tier-0 is #REF!, which is a spreadsheet's error value"),
         ("b,#BEZUG!", "tier-0 is #BEZUG!"),
+        ("b,Err:502", "tier-0 is Err:502, which is a spreadsheet's error value"),
         ("#N/A,l2", "name is #N/A"),
         ("#1,l2", "'#1' cannot be the name"),
         ("name,leaf", "this is another header"),

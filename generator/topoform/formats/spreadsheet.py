@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from topoform.model.errors import bad_input
 from topoform.model.reply import Reply
 
-ERROR_VALUE = re.compile(r"#(?:N/[AD]|NV|[¡¿]?[A-ZÄÖÜ][A-ZÄÖÜ/0]+[!?])")  # in any language
+ERROR_VALUE = re.compile(r"#(?:N/[AD]|NV|[¡¿]?[A-ZÄÖÜ][A-ZÄÖÜ/0]+[!?])|(?:Err|Fehler): ?5[0-9][0-9]")
+"""In any language. The last form is LibreOffice's."""
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 DATE = re.compile(
     rf"[0-9]{{1,2}}[-. ]{{1,2}}{_MONTH}[a-z]{{0,6}}[-., 0-9]*|{_MONTH}-[0-9]+"

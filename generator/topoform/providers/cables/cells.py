@@ -14,7 +14,6 @@ _WHOLE_NUMBER = re.compile(r"0*([0-9]{1,4})(?:[.,]0+)?")
 _POWER_PORT = re.compile(r"(?:psu|pwr|power|outlet|console)[ _-]?[0-9ab]*", re.IGNORECASE)
 _NOT_DATA = frozenset(("power", "pdu", "console", "serial"))
 HOST_TYPES = frozenset(("host", "server", "compute", "node", "hca", "gpu", "storage"))
-SWITCH_TYPES = frozenset(("switch", "leaf", "spine", "superspine", "core", "tor"))
 
 
 class ReadEnd(NamedTuple):

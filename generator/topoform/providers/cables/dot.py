@@ -14,7 +14,8 @@ from topoform.model.cabling import CableList, End, Link
 from topoform.model.errors import InputError, bad_input
 from topoform.model.speed import spell_speed
 from topoform.providers.base import Reply
-from topoform.providers.cables.cells import HOST_TYPES, SWITCH_TYPES
+from topoform.providers.cables.cells import HOST_TYPES
+from topoform.providers.common.cable_list.hosts import SWITCH_WORDS
 
 _SKIPPED = r"(?:\s++|/\*.*?\*/|(?://|#)[^\n]*+)*+"
 _QUOTED = r'"((?:[^"\\]|\\.)*+)"'
@@ -87,7 +88,7 @@ class _Parser:
         function = attributes.get("function", "").lower()
         if len(ends) == 1 and function in HOST_TYPES:
             self._listed.hosts.add(ends[0][0])
-        elif len(ends) == 1 and function in SWITCH_TYPES:
+        elif len(ends) == 1 and function in SWITCH_WORDS:
             self._listed.switches.add(ends[0][0])
 
     def _device_and_port(self) -> End:

@@ -15,6 +15,7 @@ from topoform.providers.base import Reply
 from topoform.providers.cables import cells
 from topoform.providers.cables.header import REQUIRED, Header, find_header, read_columns
 from topoform.providers.cables.plain import read_plain
+from topoform.providers.common.cable_list.hosts import SWITCH_WORDS
 
 _HINT = "write the header device,port,peer,peer_port; or give an NDT file, a point-to-point sheet or topology.dot"
 _SIDES = ("", "peer_")
@@ -108,7 +109,7 @@ class _Sheet:
         kind = said.get(f"{side}type", "").lower()
         if is_host or kind in cells.HOST_TYPES:
             self.listed.hosts.add(device)
-        elif kind in cells.SWITCH_TYPES:
+        elif kind in SWITCH_WORDS:
             self.listed.switches.add(device)
         if rack := said.get(f"{side}rack"):
             self.listed.racks.setdefault(device, (rack, said.get(f"{side}height", "")))

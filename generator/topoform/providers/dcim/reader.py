@@ -13,6 +13,7 @@ from topoform.model.errors import bad_input
 from topoform.model.finding import Finding
 from topoform.model.hostlist import brief
 from topoform.providers.base import Context, Discovery, Reply
+from topoform.providers.common.cable_list.hosts import SWITCH_WORDS
 from topoform.providers.common.cable_list.tidy import devices_of
 from topoform.providers.common.options import Words
 from topoform.providers.common.site_cables import SiteOptions, discover_site, named_hosts
@@ -23,7 +24,6 @@ from topoform.providers.dcim.sheets import read_sheet
 from topoform.providers.dcim.site import Site
 
 _HOST_WORDS = frozenset(("server", "servers", "host", "compute", "gpu", "dgx", "storage"))
-_SWITCH_WORDS = frozenset(("switch", "leaf", "spine", "superspine", "core", "tor"))
 
 
 class ReadOptions(SiteOptions):
@@ -71,10 +71,10 @@ def _by_role(site: Site, options: ReadOptions, file: str | None) -> tuple[set[st
         roles = set(map(str.lower, wanted)) or {role for role in present if usual & set(re.split(r"[\W_]", role))}
         return {name for name, own in site.roles.items() if own & roles}
 
-    hosts, switches = having(options.host_roles, _HOST_WORDS), having(options.switch_roles, _SWITCH_WORDS)
+    hosts, switches = having(options.host_roles, _HOST_WORDS), having(options.switch_roles, SWITCH_WORDS)
     if options.host_roles:
         return hosts, switches - hosts
-    return hosts - switches - having((), _SWITCH_WORDS), switches  # a `GPU leaf` is a switch
+    return hosts - switches - having((), SWITCH_WORDS), switches  # a `GPU leaf` is a switch
 
 
 def _of_the_fabric(links: list[Link], by_role: set[str], options: ReadOptions, context: Context) -> list[Link]:

@@ -77,11 +77,11 @@ class Table:
 
     def _error_value(self, row: dict[str, str]) -> tuple[str, str] | None:
         """A lookup that found nothing is taken out of `row`, since that is how a sheet says "unknown"."""
-        for column in [column for column, cell in row.items() if cell[0] == "#" and is_known(column)]:
+        for column in [column for column, cell in row.items() if ERROR_VALUE.fullmatch(cell) and is_known(column)]:
             if row[column] == _FAILED_LOOKUP and column != ("name" if "name" in row else "id"):
                 del row[column]
                 self._not_looked_up.append(row.get("name") or row.get("id", ""))
-            elif ERROR_VALUE.fullmatch(row[column]):
+            else:
                 return f"{column} is {row[column]}, which is a spreadsheet's error value", _FORMULA_HINT
         return None
 

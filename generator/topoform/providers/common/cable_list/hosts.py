@@ -25,6 +25,8 @@ ADAPTER = re.compile(
     r"(?:(?:mlx[45]|hfi1)_[0-9]+|hca-[0-9]+|q?ib[0-9]+|ib[ps][0-9]\w*|0x[0-9a-f]{16})(?:/[0-9])?", re.IGNORECASE
 )
 """The usual names of InfiniBand adapters."""
+SWITCH_WORDS = frozenset(("switch", "leaf", "spine", "superspine", "core", "tor"))
+"""By which a list gives a device's type or role as a switch."""
 _NUMBER = re.compile(r"[0-9]+")
 
 
