@@ -21,16 +21,15 @@ def mark_nodes(
     labeling: Labeling, more: Sequence[NodeLabel], annotations: Sequence[NodeAnnotation]
 ) -> dict[str, Marks]:
     """The marks of each Node that gets any. They are worked out once for all Nodes that are alike."""
-    nodes = labeling.topology.kubernetes_nodes
-    offers: list[NodeLabel | NodeAnnotation] = [*more, *annotations]
-    columns = [map(offer.values.get, nodes) for offer in offers]
+    labels_of, annotations_of = _by_node(more), _by_node(annotations)
     shared: dict[object, Marks] = {}
     marks = {}
-    for name, node, *values in zip(nodes, nodes.values(), *columns, strict=True):
-        identity = (node.path, node.domain, node.sub_domain, *values)
+    for name, node in labeling.topology.kubernetes_nodes.items():
+        offered_labels, offered_annotations = labels_of.get(name, ()), annotations_of.get(name, ())
+        identity = (node.path, node.domain, node.sub_domain, offered_labels, offered_annotations)
         if (found := shared.get(identity)) is None:
-            own_labels = labeling.ours(node) | _values_for(name, more)
-            own_annotations = _values_for(name, annotations)
+            own_labels = labeling.ours(node) | {key: value for key, value in offered_labels if value}
+            own_annotations = {key: value for key, value in offered_annotations if value}
             if own_labels or own_annotations:
                 own_labels[labels.MANAGED] = "true"
             found = shared[identity] = Marks(own_labels, own_annotations, node.path[-1] if node.path else "")
@@ -39,5 +38,10 @@ def mark_nodes(
     return marks
 
 
-def _values_for(name: str, offers: Sequence[NodeLabel | NodeAnnotation]) -> dict[str, str]:
-    return {offer.key: offer.values[name] for offer in offers if offer.values.get(name)}
+def _by_node(offers: Sequence[NodeLabel | NodeAnnotation]) -> dict[str, tuple[tuple[str, str], ...]]:
+    """The keys and values of each Node. Asking every offer about every Node would cost entries times nodes."""
+    found: dict[str, tuple[tuple[str, str], ...]] = {}
+    for offer in offers:
+        for name, value in offer.values.items():
+            found[name] = (*found.get(name, ()), (offer.key, value))
+    return found
