@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 
 from topoform.model.cabling import CableList, End, Link, place
 from topoform.model.codes import Code
@@ -22,7 +21,7 @@ def tidy(listed: CableList) -> tuple[CableList, list[Finding]]:
 
 
 def devices_of(links: Sequence[Link]) -> set[str]:
-    return {*map(attrgetter("device"), links), *map(attrgetter("peer"), links)}
+    return {link.device for link in links} | {link.peer for link in links}
 
 
 def _with_one_spelling(listed: CableList) -> CableList:
