@@ -8,10 +8,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
-from benchmarks.timing import MISSED, ROOT, Row, Run, Usage, compare, measure
+from benchmarks.timing import MISSED, ROOT, Command, Row, Run, compare, judge, measure
 
 TOPOFORM = str(Path(sys.executable).with_name("topoform"))
 NAMES = ("infiniband", "cabling", "blocks", "everything", "pick", "examples", "scaling", "serving", "check", "fleet")
@@ -34,6 +33,10 @@ SERVING_ENTRY = """  m{0}:
 """
 
 
+def only(*command: object) -> Run:
+    return lambda: [command]
+
+
 class Bench:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
@@ -51,15 +54,15 @@ class Bench:
         measure([TOPOFORM, "-C", root, "snapshot", "--from", self.input(kind, nodes)])
         return root
 
-    def generate(self, root: Path, *before: Sequence[object], clusters: Sequence[str] = ()) -> Run:
-        def run() -> list[Usage]:
+    def generate(self, root: Path, *before: Command, clusters: Sequence[str] = ()) -> Run:
+        def run() -> list[Command]:
             shutil.rmtree(root / "output", ignore_errors=True)
-            return measure(*before, [TOPOFORM, "-C", root, "generate", *clusters])
+            return [*before, [TOPOFORM, "-C", root, "generate", *clusters]]
 
         return run
 
     def python(self, code: str, *arguments: object) -> Run:
-        return partial(measure, [sys.executable, "-c", code, *arguments])
+        return only(sys.executable, "-c", code, *arguments)
 
     def load_json(self) -> Run:
         return self.python(LOAD_JSON, self.input("aws", 100_000))
@@ -67,7 +70,14 @@ class Bench:
     def infiniband(self) -> Iterator[Row]:
         dump, root = self.input("infiniband", 16384), self.repository("infiniband", 16384, "slurm: {}\n")
         ours = self.generate(root, [TOPOFORM, "-C", root, "snapshot", "--from", dump])
-        yield Row("snapshot + generate, 16,384 InfiniBand hosts", ours, self.python(SPLIT_LINES, dump), 4, 370)
+        yield Row(
+            "snapshot + generate, 16,384 InfiniBand hosts",
+            ours,
+            self.python(SPLIT_LINES, dump),
+            4,
+            370,
+            max_instructions=2.1,
+        )
 
     def cabling(self) -> Iterator[Row]:
         """The plan has every cable. It lacks their speeds and has another order, as another tool's would."""
@@ -76,7 +86,14 @@ class Bench:
         with (root / "inventory/c/cluster.yaml").open("a") as file:
             file.write("cabling: {plan: [plan.csv]}\n")
         ours = self.generate(root, [TOPOFORM, "-C", root, "snapshot", "--from", dump])
-        yield Row("the same, with `cabling` and a full plan", ours, self.python(SPLIT_LINES, dump), 12, 700)
+        yield Row(
+            "the same, with `cabling` and a full plan",
+            ours,
+            self.python(SPLIT_LINES, dump),
+            12,
+            700,
+            max_instructions=6.1,
+        )
 
     def blocks(self) -> Iterator[Row]:
         ours = self.generate(self.repository("aws", 100_000, BLOCKS))
@@ -90,7 +107,7 @@ class Bench:
         root = self.repository("table", 100_000, "")
         busy = f"gb-r[0000-5554]-n[01-06],gb-r[{','.join(map('{:04d}'.format, range(0, 5555, 7)))}]-n[07-12]"
         for work, arguments in (("16", [16]), ("4,096", [4096]), ("1,000 idle", [1000, "--without", busy])):
-            ours = partial(measure, [TOPOFORM, "-C", root, "pick", "c", *arguments])
+            ours = only(TOPOFORM, "-C", root, "pick", "c", *arguments)
             yield Row(f"pick, {work} of 100,000 nodes", ours, self.load_json(), 5)
 
     def examples(self) -> Iterator[Row]:
@@ -112,7 +129,7 @@ class Bench:
             measure([*git, "init"], [*git, "add", "output"], [*git, "commit", "-m", "base"])
             with (root / "inventory/c/cluster.yaml").open("a") as file:
                 file.write('nodes: {exclude: ["*-n07"]}\n')
-        diffs = [lambda root=root: measure([TOPOFORM, "-C", root, "diff"]) for root in (large, small)]
+        diffs = [only(TOPOFORM, "-C", root, "diff") for root in (large, small)]
         yield Row("diff, 100,000 against 10,000 nodes", *diffs, 12)
 
     def serving(self) -> Iterator[Row]:
@@ -131,7 +148,7 @@ class Bench:
         command = [TOPOFORM, "-C", root, "check", "-f", self.input("workloads", 200)]
         yield Row(
             "check, 200 workloads, against generate, 16,384 nodes",
-            partial(measure, command),
+            only(*command),
             self.generate(root),
             5,
         )
@@ -155,14 +172,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or NAMES:
             for row in getattr(Bench(Path(scratch)), name)():
-                ours, baseline, verdict = compare(row)
+                ours, baseline = compare(row)
+                verdict = judge(row, ours, baseline)
                 limits = [
                     f"{limit:g}{unit}" for limit, unit in ((row.max_ratio, "x"), (row.max_megabytes, " MB")) if limit
                 ]
                 figures = f"{ours.cpu:7.2f} {ours.wall:7.2f} {ours.megabytes:5.0f} {baseline.cpu:11.3f}"
                 judged = f"{', '.join(limits)}  {verdict}".rstrip()
                 print(f"{row.work:54} {figures} {ours.cpu / baseline.cpu:6.1f}  {judged}", flush=True)
-                missed |= verdict == MISSED
+                missed |= verdict.startswith(MISSED)
     sys.exit(missed)
 
 

@@ -1,12 +1,14 @@
-"""Times work beside its baseline, so that a busy machine changes the verdict as little as it can.
+"""Times work beside its baseline, so that a busy machine does not change the verdict.
 
 Other programs only ever add to a process's CPU time, so the least time of each command is the truest. Work and baseline
-take turns, and a row that misses its limit gets more rounds, in which both can improve. On a machine that stays busy,
-no round is true, and our large heaps suffer more than a baseline's small one. A miss that this explains is reported,
-and is no failure.
+take turns, and a row that misses its limit gets more rounds, in which both can improve. But on a machine that stays
+busy no round is true, and our large heaps suffer more than a baseline's small one. So a narrow miss is judged by the
+count of instructions, which no other program can change.
 """
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import time
@@ -14,13 +16,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
-from statistics import median
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = 4  # times the usual rounds
-BUSY_LOAD = 1.3  # the benchmark's own is at most 1
-MAX_NOISE = 1.3
+NARROW_MISS = 1.3  # times the limit
 MISSED = "MISSED"
+_COUNT_INSTRUCTIONS = ("valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={os.devnull}")
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,9 @@ class Usage:
     wall: float
 
 
-Run = Callable[[], list[Usage]]
-"""Runs some commands once, and gives the usage of each."""
+Command = Sequence[object]
+Run = Callable[[], Sequence[Command]]
+"""Prepares one round, and gives its commands."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,14 @@ class Row:
     max_ratio: float | None = None
     max_megabytes: float | None = None
     rounds: int = 5
+    max_instructions: float | None = None
+    """What `max_ratio` comes to in instructions, where the baseline is another kind of work."""
 
-    def is_fast(self, ours: Usage, baseline: Usage, noise: float = 1) -> bool:
-        return self.max_ratio is None or ours.cpu <= self.max_ratio * noise * baseline.cpu
+    def is_fast(self, ours: Usage, baseline: Usage, slack: float = 1) -> bool:
+        return self.max_ratio is None or ours.cpu <= self.max_ratio * slack * baseline.cpu
 
 
-def measure(*commands: Sequence[object]) -> list[Usage]:
+def measure(*commands: Command) -> list[Usage]:
     usages = []
     for command in commands:
         arguments, start = list(map(str, command)), time.monotonic()
@@ -60,26 +64,35 @@ def measure(*commands: Sequence[object]) -> list[Usage]:
     return usages
 
 
-def compare(row: Row) -> tuple[Usage, Usage, str]:
-    """The best usage of the work and of its baseline, and a remark if the limits do not hold."""
+def compare(row: Row) -> tuple[Usage, Usage]:
+    """The best usage of the work, and of its baseline."""
     ours, baseline = [], []
     for number in range(1, PATIENCE * row.rounds + 1):
-        ours.append(row.ours())
-        baseline.append(row.baseline())
+        ours.append(measure(*row.ours()))
+        baseline.append(measure(*row.baseline()))
         if number >= row.rounds and row.is_fast(_best(ours), _best(baseline)):
             break
-    best, base, noise = _best(ours), _best(baseline), _noise(ours)
-    if not row.is_fast(best, base, noise) or best.megabytes > (row.max_megabytes or best.megabytes):
-        return best, base, MISSED
-    return best, base, "" if row.is_fast(best, base) else f"over, within this busy machine's noise of {noise - 1:.0%}"
+    return _best(ours), _best(baseline)
 
 
-def _noise(rounds: Sequence[list[Usage]]) -> float:
-    """How much slower than on a quiet machine the work may be. A virtual machine's neighbours show only as spread."""
-    if os.getloadavg()[0] > BUSY_LOAD:
-        return MAX_NOISE
-    times = [sum(usage.cpu for usage in commands) for commands in rounds]
-    return min(median(times) / min(times), MAX_NOISE)
+def judge(row: Row, ours: Usage, baseline: Usage) -> str:
+    """Empty if the limits hold. It starts with `MISSED` for a failure."""
+    if not row.is_fast(ours, baseline, NARROW_MISS) or ours.megabytes > (row.max_megabytes or ours.megabytes):
+        return MISSED
+    if not row.max_ratio or row.is_fast(ours, baseline):
+        return ""
+    if not shutil.which("valgrind"):
+        return f"{MISSED}; if the machine is busy, install valgrind"
+    ratio, limit = instructions(row.ours) / instructions(row.baseline), row.max_instructions or row.max_ratio
+    return f"{'over in time, but holds' if ratio <= limit else MISSED} in instructions: {ratio:.2f}x of {limit:g}x"
+
+
+def instructions(run: Run) -> int:
+    total = 0
+    for command in run():
+        done = subprocess.run([*_COUNT_INSTRUCTIONS, *map(str, command)], capture_output=True, cwd=ROOT, check=True)
+        total += int(re.findall(rb"I +refs: +([0-9,]+)", done.stderr)[-1].replace(b",", b""))
+    return total
 
 
 def _best(rounds: Sequence[list[Usage]]) -> Usage:
