@@ -90,7 +90,9 @@ def judge(row: Row, ours: Usage, baseline: Usage) -> str:
 def instructions(run: Run) -> int:
     total = 0
     for command in run():
-        done = subprocess.run([*_COUNT_INSTRUCTIONS, *map(str, command)], capture_output=True, cwd=ROOT, check=True)
+        counted = [*_COUNT_INSTRUCTIONS, *map(str, command)]
+        same_hashes = os.environ | {"PYTHONHASHSEED": "0"}
+        done = subprocess.run(counted, capture_output=True, cwd=ROOT, env=same_hashes, check=True)
         total += int(re.findall(rb"I +refs: +([0-9,]+)", done.stderr)[-1].replace(b",", b""))
     return total
 
