@@ -30,7 +30,7 @@ def record_cables(discovery: Discovery, nodes: Sequence[Node]) -> bytes:
             near, port, far, far_port = far, far_port, near, port
         line = f"{cells[near]},{cells[port]},{cells[far]},{cells[far_port]},{cells[speed]}\n"
         if lines_of[near].setdefault(port, line) is not line:  # the port has several cables, or no name
-            lines_of[near][port] = "".join(sorted([*lines_of[near][port].splitlines(keepends=True), line]))
+            lines_of[near][port] = "".join(sorted({*lines_of[near][port].splitlines(keepends=True), line}))
     in_order = cache(lambda ports: sorted(ports, key=key_of))  # many devices have the same ports
     parts = [_HEADER]
     for device in sorted(lines_of, key=key_of):

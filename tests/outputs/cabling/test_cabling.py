@@ -1,5 +1,6 @@
 """The recorded cables, the plan, and the worklist."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -40,6 +41,28 @@ def test_the_cables_are_recorded_in_order_and_serve_as_a_plan(repo):
     repo.snapshot(infiniband=small().ports_dump())
     assert (repo.root / "inventory/c/snapshots/infiniband.cables.csv").read_text() == recorded
     assert check(repo, small(), recorded) == repo.findings() == []
+    assert "8 of 8 planned cables are in place" in repo.text("README.md")
+
+
+def test_a_cable_whose_line_stands_twice_is_recorded_once(repo):
+    record = repo.root / "inventory/c/snapshots/infiniband.cables.csv"
+    repo.start({"cabling": {}}, infiniband=small().dump())
+    once = record.read_text()
+    lines = small().dump().splitlines(keepends=True)
+    repo.snapshot(infiniband="".join(line * 2 if line.startswith("[") and '\t"S-' in line else line for line in lines))
+    assert record.read_text() == once
+
+
+def test_an_adapter_s_second_port_is_recorded_with_its_number_unless_the_adapter_has_no_name(repo):
+    dump = Fabric.of({**HOSTS, "localhost": ["L1"]}, {"L1": ["S1"], "L2": ["S1"]}).dump()
+    repo.start({"cabling": {}}, infiniband=re.sub(r'("H-\w+")\[1\](.*(?:gpu2 mlx5_1|localhost))', r"\1[2]\2", dump))
+    rows = (repo.root / "inventory/c/snapshots/infiniband.cables.csv").read_text().splitlines()
+    assert [row for row in rows if "/" in row] == ["gpu2,mlx5_1/2,L2,2,4xNDR"]
+    assert [row.split(",")[1:4] for row in rows if row.startswith("H-")] == [["", "L1", "4"]]
+
+
+def test_a_cable_that_is_planned_twice_in_two_spellings_counts_once(repo):
+    assert check(repo, small(), small().plan() + "GPU1,mlx5_0,l1,1\n") == []
     assert "8 of 8 planned cables are in place" in repo.text("README.md")
 
 

@@ -51,8 +51,8 @@ class Record(Struct):
     speed: str = ""
     speeds: Mapping[str, str] = {}
     """By port, those that are not `speed`."""
-    far_ends: Callable[[], Mapping[str, tuple[str, str]]] = dict
-    """By port, the GUID and the port at the other end. Asked only if the cables are recorded."""
+    far_ends: Callable[[], list[tuple[str, str, str]]] = list
+    """Each port, with the GUID and the port at the other end. Asked only if the cables are recorded."""
     second_ports: Container[str] = ()
     """Where a dump has the GUIDs of ports, those that are not an adapter's first."""
 
@@ -168,8 +168,8 @@ class _Links(Mapping[str, str]):
     def _by_port(self) -> dict[str, str]:
         return dict(_TO_SWITCH.findall(*self._record))
 
-    def far_ends(self) -> dict[str, tuple[str, str]]:
-        return {intern(port): (intern(far), far_port) for port, far, far_port in _FAR_END.findall(*self._record)}
+    def far_ends(self) -> list[tuple[str, str, str]]:
+        return _FAR_END.findall(*self._record)
 
     def values(self) -> Any:
         if self._far is None:
@@ -250,7 +250,7 @@ def record_of(ports: Mapping[Port, tuple[Port, str]]) -> Record:
         next(iter(ports)).description,
         links={port: far.guid for port, far in far_of.items() if far.kind == "SW"},
         adapters=[(port, far.guid, far.description) for port, far in far_of.items() if far.kind == "CA"],
-        far_ends=lambda: {port: (far.guid, far.number) for port, far in far_of.items()},
+        far_ends=lambda: [(port, far.guid, far.number) for port, far in far_of.items()],
         second_ports={far.guid for far in far_of.values() if far.kind == "CA" and far.number != "1"},
     )
     record.set_speeds({near.number: speed for near, (_, speed) in ports.items()})

@@ -16,21 +16,23 @@ def list_links(records: Mapping[str, Record], names: Mapping[str, str], cables: 
 
     for guid, record in records.items():
         device, board = devices[guid]
-        far_ends = record.far_ends()
-        for cable in cables_on[guid]:
-            host_port = far_ends.get(cable.port, ("", "1"))[1]
-            adapter = cable.adapter if host_port == "1" or not cable.adapter else f"{cable.adapter}/{host_port}"
-            speed = record.speeds.get(cable.port, record.speed)
-            yield Link(cable.host, adapter, device, board + cable.port.partition(" ")[0], speed)
-        for port, (far, far_port) in far_ends.items():
+        adapter_ports = {}  # by the switch's port, but for the usual 1
+        for port, far, far_port in record.far_ends():
+            if far_port != "1" and far not in devices:
+                adapter_ports[port] = far_port
             # The end with the lower GUID lists the cable. Its port may have the number on the faceplate after it.
             if far >= guid and far in devices:
                 number = port.partition(" ")[0]
                 if far != guid or number < far_port:
                     peer, peer_board = devices[far]
-                    yield Link(
-                        device, board + number, peer, peer_board + far_port, record.speeds.get(port, record.speed)
-                    )
+                    speed = record.speeds.get(port, record.speed)
+                    yield Link(device, board + number, peer, peer_board + far_port, speed)
+        for cable in cables_on[guid]:
+            adapter = cable.adapter
+            if adapter and cable.port in adapter_ports:
+                adapter = f"{adapter}/{adapter_ports[cable.port]}"
+            speed = record.speeds.get(cable.port, record.speed)
+            yield Link(cable.host, adapter, device, board + cable.port.partition(" ")[0], speed)
 
 
 def _device(record: Record, name: str) -> tuple[str, str]:

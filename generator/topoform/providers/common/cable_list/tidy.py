@@ -1,7 +1,7 @@
 """Gives each device of a list one name and each cable one entry, and finds the ports that have two cables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from topoform.model.cabling import CableList, End, Link, place
 from topoform.model.codes import Code
@@ -13,8 +13,11 @@ _MAX_PORTS_NAMED = 6
 
 
 def tidy(listed: CableList) -> tuple[CableList, list[Finding]]:
-    listed = _with_one_spelling(listed)
-    if _has_each_end_once(listed.links):
+    ports_of = _ports_of(listed.links)
+    if renamed := respellings(ports_of.keys() | listed.hosts | listed.switches):
+        listed = _respelled(listed, renamed)
+        ports_of = _ports_of(listed.links)
+    if all(len(set(ports)) == len(ports) for ports in ports_of.values()):
         return listed, []
     links = _each_cable_once(listed.links)
     return CableList(links, listed.hosts, listed.switches, listed.racks), list(_ports_used_twice(links))
@@ -24,11 +27,7 @@ def devices_of(links: Sequence[Link]) -> set[str]:
     return {link.device for link in links} | {link.peer for link in links}
 
 
-def _with_one_spelling(listed: CableList) -> CableList:
-    renamed = respellings(devices_of(listed.links) | listed.hosts | listed.switches)
-    if not renamed:
-        return listed
-
+def _respelled(listed: CableList, renamed: Mapping[str, str]) -> CableList:
     def spelled(name: str) -> str:
         return renamed.get(name, name)
 
@@ -43,12 +42,12 @@ def _with_one_spelling(listed: CableList) -> CableList:
     )
 
 
-def _has_each_end_once(links: Sequence[Link]) -> bool:
+def _ports_of(links: Sequence[Link]) -> dict[str, list[str]]:
     ports_of: dict[str, list[str]] = defaultdict(list)  # several times quicker than one set of all ends
     for link in links:
         ports_of[link.device].append(link.port)
         ports_of[link.peer].append(link.peer_port)
-    return all(len(set(ports)) == len(ports) for ports in ports_of.values())
+    return ports_of
 
 
 def _each_cable_once(links: Sequence[Link]) -> list[Link]:
