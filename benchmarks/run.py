@@ -92,7 +92,7 @@ class Bench:
             self.python(SPLIT_LINES, dump),
             12,
             700,
-            max_instructions=6.1,
+            max_instructions=6,
         )
 
     def blocks(self) -> Iterator[Row]:
