@@ -154,6 +154,25 @@ def test_plain_replicas_get_whole_requests_at_their_leaders(servers, repo, engin
 
 
 @ENGINES
+def test_a_request_waits_for_the_group_that_replaces_the_only_one(servers, kube, repo, engine):
+    servers.generate(aggregated({"nodes": 2, "gpus": 8}, engine=engine))
+    (groups,) = repo.documents("serving/m/leaderworkersets.yaml")
+    template = groups["spec"]["leaderWorkerTemplate"]["workerTemplate"]
+    labels = template["metadata"]["labels"] | {"leaderworkerset.sigs.k8s.io/worker-index": "0"}
+    old, new = ({"metadata": {"name": name, "labels": labels}, "spec": template["spec"]} for name in ("old", "new"))
+    servers.start(old)
+    router = servers.router()
+    servers.reached(router, {"old"})
+    kube.call("DELETE", f"{PODS}/old")
+    wait_for(lambda: not answers(router, "/readiness"), "the router to lose its server")
+    late = threading.Timer(2, servers.start, (new, "example/other"))
+    late.start()
+    answer = ask(router)
+    late.join()
+    assert answer == "example/other"
+
+
+@ENGINES
 @pytest.mark.parametrize("by_revision", [True, False])
 def test_no_request_fails_all_through_a_change_of_model(servers, kube, repo, engine, by_revision):
     """The test takes the steps of LWS. Where the new pods wear the old revision, transfers are refused."""

@@ -4,6 +4,8 @@ from tests.support.outside import ROOT
 from tests.support.repo import entry, node, node_list, racks, templates
 
 ONE = {"replicas": 1, "nodes": 1, "gpus": 8}
+SURGE = {"maxSurge": 1, "maxUnavailable": 0}
+NO_SURGE = {"maxSurge": 0, "maxUnavailable": 1}
 PRODUCT = "nvidia.com/gpu.product"
 _RECIPE_NODES = {
     "wide-ep": (5, 8, 8, {PRODUCT: "NVIDIA-H200"}),

@@ -63,6 +63,8 @@ class Topology:
     vanished: tuple[Vanished, ...] = ()
     arrivals: Mapping[str, int] = field(default_factory=dict)
     """This numbers the switches and NVLink domains that came after the first snapshot, from 1 for the oldest."""
+    growth: Mapping[str, int] = field(default_factory=dict)
+    """This gives the GPU nodes that a switch or NVLink domain has gained since serving first saw it."""
     fillers: frozenset[str] = frozenset()
     """These are the switches that were made up to extend a short path below its known leaf."""
     has_node_list: bool = False

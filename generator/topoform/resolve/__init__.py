@@ -1,6 +1,7 @@
 """Joins the sources into one checked topology."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
@@ -91,6 +92,7 @@ def resolve(
         ),
         vanished=tuple(places.vanished),
         arrivals=_arrivals(snapshots.values()),
+        growth=total_growth(snapshots.values()),
         fillers=places.fillers,
         has_node_list=bool(node_lists),
         released=unlabelled,
@@ -215,6 +217,13 @@ def _likely_causes(snapshots: Iterable[Snapshot]) -> Iterator[Problem]:
         for finding in snapshot.findings:
             if finding.severity == "warning" and finding.hint:
                 yield Problem(finding.message, finding.hint, ("sources",))
+
+
+def total_growth(snapshots: Iterable[Snapshot]) -> Counter[str]:
+    growth: Counter[str] = Counter()
+    for snapshot in snapshots:
+        growth.update(dict(snapshot.growth))
+    return growth
 
 
 def _arrivals(snapshots: Iterable[Snapshot]) -> dict[str, int]:

@@ -69,6 +69,8 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
     vanished: tuple[Vanished, ...] = ()
     arrivals: tuple[tuple[str, ...], ...] = ()
     """These switches and NVLink domains came after the first snapshot. Each row came together, the oldest first."""
+    growth: tuple[tuple[str, int], ...] = ()
+    """With `serving`, this is the number of GPU nodes that a switch or NVLink domain has gained. It can be negative."""
     empty_rooms: tuple[EmptyRoom, ...] = ()
     shared_names: tuple[Annotated[SwitchPath, Meta(min_length=1)], ...] = ()
     groups: tuple[tuple[str, tuple[str, ...]], ...] = ()
@@ -114,6 +116,7 @@ def dump_snapshot(snapshot: Snapshot) -> bytes:
         "domainLabel": snapshot.domain_label,
         "vanished": Rows(snapshot.vanished) if snapshot.vanished else None,
         "arrivals": Rows(snapshot.arrivals) if snapshot.arrivals else None,
+        "growth": Rows(snapshot.growth) if snapshot.growth else None,
         "emptyRooms": Rows(snapshot.empty_rooms) if snapshot.empty_rooms else None,
         "sharedNames": Rows(snapshot.shared_names) if snapshot.shared_names else None,
         "groups": Rows(snapshot.groups) if snapshot.groups else None,

@@ -29,6 +29,7 @@ from topoform.snapshot.identity import OtherCluster, identify
 from topoform.snapshot.take import SnapshotFlags, forget, forgettable, take_snapshot
 from topoform.workspace.cabling_plan import planned_names
 from topoform.workspace.disk import holds, locked, write_files
+from topoform.workspace.growth import remember_growth
 from topoform.workspace.repository import Repository
 from topoform.workspace.retire import retire
 from topoform.workspace.rooms import KnownRooms, known_rooms, remember_rooms
@@ -68,7 +69,8 @@ def refresh(repository: Repository, cluster: str, request: RefreshRequest, progr
         names = [request.source] if request.source else list(inventory.sources)
         snapshots: dict[str, Snapshot] = {}
         cables: dict[Path, bytes] = {}
-        old = repository.snapshots(cluster, inventory.sources) if inventory.config.reserved else {}
+        config = inventory.config
+        old = repository.snapshots(cluster, inventory.sources) if config.reserved or config.serving else {}
         rooms = known_rooms(inventory, old)
         if request.files or not request.forget:
             snapshots, cables = take_all(
@@ -81,8 +83,10 @@ def refresh(repository: Repository, cluster: str, request: RefreshRequest, progr
             )
         if request.forget:
             snapshots = _forget(repository.snapshots(cluster, names) | snapshots, request.forget)
-        if old and snapshots:
+        if old and snapshots and config.reserved:
             snapshots = remember_rooms(inventory, rooms, old, snapshots)
+        if old and snapshots and config.serving:
+            snapshots = remember_growth(inventory, old, snapshots)
         snapshots = retire(repository, inventory, snapshots, request.forget)
         files = {
             repository.snapshot_file(cluster, name): dump_snapshot(snapshot) for name, snapshot in snapshots.items()

@@ -4,13 +4,11 @@ import pytest
 
 from tests.support.eks import LAYER, eks_nodes
 from tests.support.repo import entry, node, node_list, racks, templates
-from tests.support.serving import aggregated, cluster, engine, fenced, pods, router_pod, serve
+from tests.support.serving import NO_SURGE, SURGE, cluster, engine, fenced, pods, router_pod, serve
 from topoform.kube.selectors import required_terms
 
 GKE = "cloud.google.com/gce-topology-"
 EFA = "vpc.amazonaws.com/efa"
-SURGE = {"maxSurge": 1, "maxUnavailable": 0}
-NO_SURGE = {"maxSurge": 0, "maxUnavailable": 1}
 
 
 def revision(repo):
@@ -79,64 +77,6 @@ def test_diff_says_whether_there_will_be_a_gap(repo, prefill, decode, rollout, g
     serve(repo, [2], m=model).generate().commit().configure(serving={"m": model | {"model": "example/other"}})
     messages = [risk["message"] for risk in repo.diff()["risks"] if risk["code"] == "serving-gap"]
     assert [gap in message for message in messages] == ([True] if gap else [])
-
-
-def small(**changes):
-    """A slice of three nodes, or of five with a surge."""
-    return entry(slices=1, prefill={"replicas": 2, "gpus": 8}, decode={"gpus": 8}, **changes)
-
-
-def surges(repo):
-    roles = [found["spec"]["roles"][0] for found in repo.generate().sets()]
-    return [role["spec"]["rolloutStrategy"]["rollingUpdateConfiguration"] == SURGE for role in roles]
-
-
-@pytest.mark.parametrize(("sizes", "has_room"), [([5], True), ([4], False), ([5, 3], False), ([5, 2], True)])
-def test_the_default_rollout_surges_where_every_domain_of_the_fence_has_room(repo, sizes, has_room):
-    before = pods(serve(repo, sizes, m=small(rollout=NO_SURGE))), fenced(repo, "m")
-    assert surges(repo) == [False]
-    assert surges(repo.configure(serving={"m": small()})) == [has_room]
-    assert (pods(repo), fenced(repo, "m")) == before
-    repo.run("pin", "c")
-    assert "rollout" not in repo.config_file.read_text()
-    assert surges(repo) == [has_room]
-    repo.commit().configure(serving={"m": small(model="example/other")})
-    assert ("serving-gap" in repo.risks()) != has_room
-
-
-def test_a_cordoned_node_is_no_room_for_a_default_surge(repo):
-    nodes = [node(f"r0n{number}") for number in range(1, 6)]
-    nodes[0]["spec"] = {"unschedulable": True}
-    repo.start({"nodeLabels": {}, "serving": {"m": small()}}, table=racks(5), kubernetes=node_list(nodes))
-    assert surges(repo) == [False]
-
-
-@pytest.mark.parametrize(("size", "expected"), [(7, [False, False]), (9, [True, False]), (10, [True, True])])
-def test_a_default_surge_takes_no_room_that_another_entry_counts_on(repo, size, expected):
-    assert surges(serve(repo, [size], a=small(), b=small())) == expected
-
-
-@pytest.mark.parametrize(
-    ("kueue", "own", "expected"),
-    [
-        ({}, {"placement": {"mode": "kueue"}}, True),
-        ({}, {"placement": {"mode": "kueue", "queue": "theirs"}}, False),
-        ({"quota": {"nvidia.com/gpu": 40}}, {"placement": {"mode": "kueue"}}, True),
-        ({"quota": {"nvidia.com/gpu": 32}}, {"placement": {"mode": "kueue"}}, False),
-        ({"teams": {"a": {"share": 3}, "b": {"share": 1}}}, {"team": "a"}, True),
-        ({"teams": {"a": {"share": 1}, "b": {"share": 1}}}, {"team": "a"}, False),
-    ],
-)
-def test_a_default_surge_stays_within_the_quota(repo, kueue, own, expected):
-    repo.start({"nodeLabels": {}, "kueue": kueue, "serving": {"m": small(**own)}}, table=racks(8))
-    assert surges(repo) == [expected]
-
-
-@pytest.mark.parametrize(("sizes", "expected"), [([4], NO_SURGE), ([2, 2], SURGE)])
-def test_a_group_with_a_domain_to_itself_surges_into_another(repo, sizes, expected):
-    serve(repo, sizes, m=aggregated({"nodes": 2, "gpus": 8}, placement={"colocate": "group"})).generate()
-    (found,) = repo.documents("serving/m/leaderworkersets.yaml")
-    assert found["spec"]["rolloutStrategy"]["rollingUpdateConfiguration"] == expected
 
 
 def test_routers_that_know_no_revision_would_pair_old_and_new(repo):

@@ -123,15 +123,10 @@ def _merge(name: str, entry: Serving, default_image: str, patches: Sequence[Patc
         tolerations=tolerated,
         patches=patches,
         outline=_outline(selector, tolerated, patches),
-        surge=_groups(entry.rollout.max_surge, role.replicas, round_up=True),
-        unavailable=_groups(entry.rollout.max_unavailable, role.replicas, round_up=False),
+        rollout=entry.rollout,
     )
 
 
 def _outline(selector: Mapping[str, str], tolerated: Sequence[Toleration], patches: Sequence[Patch]) -> Object:
     ours = {"spec": {"nodeSelector": dict(selector), "tolerations": tolerations(tolerated)}}
     return {"spec": {}} | patched(ours, patches)
-
-
-def _groups(amount: int | str, replicas: int, round_up: bool) -> int:
-    return amount if isinstance(amount, int) else (int(amount[:-1]) * replicas + 99 * round_up) // 100

@@ -4,19 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 from topoform.kube.quantity import parse_quantity
 from topoform.kube.taints import Toleration
 from topoform.model.errors import Key
 from topoform.outputs.objects import Object
 from topoform.outputs.serving.patches import Patch
-from topoform.outputs.serving.settings import Role, Serving
+from topoform.outputs.serving.settings import Role, Rollout, Serving
 from topoform.scheduling.domains.candidates import Fence
-from topoform.workloads.set_update import RoleUpdate, steps
-
-Gap = Literal["seconds", "startup"]
-"""For how long no server answers: while the routers switch over, or until a new server has loaded the model."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +34,15 @@ class RoleSpec:
     """The entry's podTemplate, and then the role's."""
     outline: Object
     """The pod template with its patches, as far as it is known before the transport is chosen."""
-    surge: int
-    unavailable: int
+    rollout: Rollout
+
+    @property
+    def surge(self) -> int:
+        return _groups(self.rollout.max_surge, self.config.replicas, round_up=True)
+
+    @property
+    def unavailable(self) -> int:
+        return _groups(self.rollout.max_unavailable, self.config.replicas, round_up=False)
 
     @property
     def tensor_parallel(self) -> int:
@@ -147,21 +150,8 @@ class Entry:
         return self.key(role.name, "env", variable) if variable in role.config.env else self.key("env", variable)
 
 
-def gap(entry: Entry, replicas_before: Mapping[str, int]) -> Gap | None:
-    """Return for how long the Service has no working path, when the entry's servers give way to others."""
-    roles = []
-    for role in entry.roles:
-        roles.append(RoleUpdate(replicas_before.get(role.name, 0), role.config.replicas, role.surge, role.unavailable))
-    if not all(role.before and role.after for role in roles):
-        return None
-    if entry.aggregated:
-        (only,) = roles
-        if only.unavailable >= only.after and (entry.kind == "Deployment" or not only.surge):
-            return "startup"
-        return "seconds" if entry.kind == "LeaderWorkerSet" and only.after <= only.surge else None
-    # The routers need seconds to switch. They have them only if old groups outlast the start of a second new batch.
-    batches = {new for old, new in steps(roles) if all(old) and all(new)}
-    return None if len(batches) > 1 else "seconds" if batches else "startup"
+def _groups(amount: int | str, replicas: int, round_up: bool) -> int:
+    return amount if isinstance(amount, int) else (int(amount[:-1]) * replicas + 99 * round_up) // 100
 
 
 def flag_name(arg: str) -> str:

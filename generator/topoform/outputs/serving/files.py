@@ -9,8 +9,8 @@ from topoform.model.artifact import Artifact
 from topoform.outputs.objects import Object, present, yaml_file
 from topoform.outputs.plan import Plan
 from topoform.outputs.serving.claims import claim_template, compute_domain
-from topoform.outputs.serving.decide import ServingPlan, SetPlan
 from topoform.outputs.serving.engines import revision
+from topoform.outputs.serving.plan import ServingPlan, SetPlan
 from topoform.outputs.serving.router import rbac, routers, service
 from topoform.outputs.serving.sets import server_set
 
@@ -39,8 +39,8 @@ def files(entries: Sequence[ServingPlan], plan: Plan) -> Iterator[Artifact]:
 
 def _set(entry: ServingPlan, planned: SetPlan) -> Object:
     fence = partial(_fenced, entry=entry, planned=planned)
-    layout = entry.layout
-    return server_set(entry.workload, layout.transport, layout.level, planned.name, planned.slices, fence)
+    layout = planned.layout
+    return server_set(layout.workload, layout.transport, layout.level, planned.name, planned.slices, fence)
 
 
 def _fenced(template: Object, entry: ServingPlan, planned: SetPlan) -> Object:

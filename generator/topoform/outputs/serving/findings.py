@@ -96,8 +96,8 @@ def _domains(layout: EntryAtLevel, allocation: Allocation) -> Iterator[Finding]:
 
 def _out_of_service(layout: EntryAtLevel, reservation: Reservation) -> Iterator[Finding]:
     nodes = layout.candidate.nodes
-    out = {name for name in reservation.nodes if nodes[name].absent or nodes[name].unschedulable}
-    if out and not layout.candidate.fits(set(reservation.nodes) - out, reservation.worst_load()):
+    out = set(reservation.nodes).difference(reservation.in_service())
+    if out and not layout.candidate.fits(reservation.in_service(), reservation.worst_load()):
         states = {"absent" if nodes[name].absent else "cordoned or unready" for name in out}
         where = f"{layout.workload.name}: {reservation.domain or 'the cluster'}"
         message = f"{where} holds no slice without the {' or '.join(sorted(states))} {{}}"

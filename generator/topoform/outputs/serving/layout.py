@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 from topoform.model import labels
@@ -11,6 +11,7 @@ from topoform.model.node import Node
 from topoform.outputs.serving.entry import Entry, RoleSpec
 from topoform.outputs.serving.hosts import GpuChoice, choose_gpus, on_networks, one_flavor_a_domain, role_hosts
 from topoform.outputs.serving.pod import RolePods, role_pods
+from topoform.outputs.serving.rollout import default_surges
 from topoform.outputs.serving.rules.engines import version_problems
 from topoform.outputs.serving.rules.templates import server_problems
 from topoform.outputs.serving.sets import roles_at_peak
@@ -71,7 +72,19 @@ class EntryAtEachLevel:
 
     def request(self) -> DomainRequest:
         sliced = self.at(self.levels[0]).candidate.workload
-        return DomainRequest(sliced, self, sliced.pinned)
+        if not self.workload.config.router.enabled:  # we cannot keep its path open, so no fence gives way for that
+            return DomainRequest(sliced, self, sliced.pinned)
+        return DomainRequest(sliced, self, sliced.pinned, lambda level: (s.candidate for s in self.surges(level)))
+
+    def surges(self, level: Level) -> Iterator[EntryAtLevel]:
+        """Yield the entry with each surge that it may get by default, the best first."""
+        return (layouts.at(level) for layouts in self._surging)
+
+    @cached_property
+    def _surging(self) -> list["EntryAtEachLevel"]:
+        if self.workload.queue and not self._kueue:  # we do not know whether that queue would admit more pods
+            return []
+        return [EntryAtEachLevel(entry, self._site, self._routers) for entry in default_surges(self.workload)]
 
     def at(self, level: Level) -> EntryAtLevel:
         if level not in self._made:
@@ -97,7 +110,7 @@ class EntryAtEachLevel:
         gpus = choose_gpus(workload, pools, level, domain_of)
         index = self._pool.remember(
             ("domains", level.key, *gpus.hosts),
-            lambda: DomainIndex(domain_of, [hosts.nodes for hosts in gpus.hosts], self.labeling.topology.arrivals),
+            lambda: DomainIndex(domain_of, [hosts.nodes for hosts in gpus.hosts], self.labeling.topology),
         )
         groups = roles_at_peak(workload, transport, level)
         roles = list(zip(workload.roles, groups, gpus.hosts, strict=True))

@@ -11,8 +11,9 @@ from topoform.outputs.base import Output
 from topoform.outputs.exports import Area, NodeLabel, Overruled
 from topoform.outputs.kueue.decide import MEMBER
 from topoform.outputs.plan import Plan
-from topoform.outputs.serving.decide import ServingPlan, decide
+from topoform.outputs.serving.decide import decide
 from topoform.outputs.serving.files import files
+from topoform.outputs.serving.plan import ServingPlan
 from topoform.outputs.serving.readme import readme
 from topoform.outputs.serving.review import Summaries, review, summarize
 from topoform.outputs.serving.router import router_image

@@ -7,8 +7,8 @@ from topoform.model.finding import count
 from topoform.model.hostlist import brief
 from topoform.outputs.base import Chapter
 from topoform.outputs.plan import Plan
-from topoform.outputs.serving.decide import ServingPlan
 from topoform.outputs.serving.layout import EntryAtLevel
+from topoform.outputs.serving.plan import ServingPlan
 from topoform.outputs.serving.router import address
 
 _MAX_DOMAINS = 100

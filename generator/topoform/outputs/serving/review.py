@@ -9,13 +9,16 @@ from topoform.model.finding import count
 from topoform.model.hostlist import brief
 from topoform.outputs.change import Change, Effect, Risk
 from topoform.outputs.plan import Plan
-from topoform.outputs.serving.decide import ServingPlan
-from topoform.outputs.serving.entry import Entry, gap
+from topoform.outputs.serving.plan import ServingPlan
 from topoform.outputs.serving.revisions import Revision, changed_sets
+from topoform.outputs.serving.rollout import Gap, gap, surging
 
 _START_AGAIN = "after the sync, delete all pods of a slice that runs there, or it will be split or stuck"
 _REFUSED = "old and new servers refuse each other's KV transfers, and the routers that run now pair them"
-_GAPS = {"startup": "until new servers have loaded the model", "seconds": "for some seconds, while the routers switch"}
+_GAPS = {
+    Gap.STARTUP: "it answers no request until new servers have loaded the model",
+    Gap.SECONDS: "requests fail for some seconds, while the routers switch",
+}
 _LOST_ROOM = (Code.SHORTFALL, Code.ABSENT_CAPACITY, Code.DOMAIN_GONE)
 
 
@@ -66,14 +69,15 @@ def review(change: Change[Summaries]) -> Iterator[Risk | Effect]:
     for finding in change.new.findings:
         if finding.code in _LOST_ROOM and finding not in change.old.findings:
             yield Risk("slice-loses-domain", finding.message)
-    restarted, moved = [], {}
-    entries = {own.name: entry.workload for entry in change.plan.decisions.get("serving", ()) for own in entry.sets}
+    risks, restarted, moved = list[Risk](), [], {}
+    entries = {own.name: entry for entry in change.plan.decisions.get("serving", ()) for own in entry.sets}
     for name, was, now in changed_sets(change):
-        yield from _set_risks(name, was, now, entries[name], old.get(entries[name].name))
+        risks += _set_risks(name, was, now, entries[name], old.get(entries[name].workload.name))
         if was.namespace != now.namespace:
             moved[name] = now.namespace
         elif was.templates != now.templates:
             restarted.append(name)
+    yield from dict.fromkeys(risks)  # the sets of an entry share one gap
     for name in sorted(old.keys() | new.keys()):
         namespaces = [moved[set_name] for set_name in new[name].sets if set_name in moved] if name in new else []
         if namespaces:
@@ -82,7 +86,9 @@ def review(change: Change[Summaries]) -> Iterator[Risk | Effect]:
             yield Effect(f"Serving {name}", action)
 
 
-def _set_risks(name: str, was: Revision, now: Revision, entry: Entry, before: EntrySummary | None) -> Iterator[Risk]:
+def _set_risks(
+    name: str, was: Revision, now: Revision, entry: ServingPlan, before: EntrySummary | None
+) -> Iterator[Risk]:
     if was.namespace != now.namespace:
         message = f"the set {name} is deleted from the namespace {was.namespace}, and its model servers stop"
         yield Risk("set-removed", f"{message}; a new set starts in {now.namespace}")
@@ -90,13 +96,15 @@ def _set_risks(name: str, was: Revision, now: Revision, entry: Entry, before: En
         yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
         if not (differences := " and ".join(was.differences(now))):
             return
-        if not entry.aggregated and not (was.label and now.label):
+        if not entry.workload.aggregated and not (was.label and now.label):
             advice = "merge the rest of this change first" if now.label else "roll it out as a new entry"
             yield Risk("revisions-clash", f"{name} changes {differences}, so {_REFUSED}; {advice}")
-        elif before and (length := gap(entry, before.replicas)):
-            cure = "a role has two replicas or more, and there is room for `rollout: {maxSurge: 1, maxUnavailable: 0}`"
-            message = f"{name} changes {differences}, and there will be a gap: it answers no request {_GAPS[length]}"
-            yield Risk("serving-gap", f"{message}; there is none if {cure}")
+        elif before and (length := entry.gap(before.replicas)):
+            message = f"{entry.workload.name} changes {differences}, and there will be a gap: {_GAPS[length]}"
+            cure = "set `rollout: {maxSurge: 1, maxUnavailable: 0}`, and the build says what room that needs"
+            if gap(surging(entry.workload), before.replicas):
+                cure = f"merge a second replica for a role, and {cure}"
+            yield Risk("serving-gap", f"{message}; to avoid it, first {cure}")
 
 
 def _entry_risks(

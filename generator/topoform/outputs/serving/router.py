@@ -9,12 +9,13 @@ from copy import deepcopy
 
 from topoform.outputs.objects import Object, manifest
 from topoform.outputs.serving.engines import engine_of
-from topoform.outputs.serving.entry import Entry
+from topoform.outputs.serving.entry import Entry, flag_value
 from topoform.outputs.serving.patches import patched
 from topoform.outputs.serving.pod import ENTRY_LABEL, REVISION_LABEL, let_requests_finish, tolerations
 
 CONTAINER = "router"
 _PORT, _METRICS_PORT, _SERVICE_PORT = 30000, 29000, 8000
+_BACKOFF = "--retry-initial-backoff-ms"
 _RBAC = "rbac.authorization.k8s.io"
 
 
@@ -123,10 +124,17 @@ def _args(workload: Entry) -> list[str]:
         *("--prometheus-host", host),
         *("--prometheus-port", str(_METRICS_PORT)),
         *("--policy", policy),
+        *_patience(workload),
         "--service-discovery",
         *("--service-discovery-namespace", workload.config.namespace),
         *("--service-discovery-port", str(workload.roles[0].port)),
     ]
+
+
+def _patience(workload: Entry) -> tuple[str, ...]:
+    """Make retries last 8 seconds where LWS can stop the last old group before the router has checked a new one."""
+    is_set = flag_value(workload.config.router.args, _BACKOFF) is not None
+    return (_BACKOFF, "1000") if workload.kind == "LeaderWorkerSet" and not is_set else ()
 
 
 def _selectors(workload: Entry, number: int, revision: str | None) -> Iterator[str]:

@@ -34,12 +34,12 @@ def server_set(entry: Entry, transport: Transport, level: Level, name: str, slic
         return manifest("apps/v1", *identity, labels=labels, spec=_deployment(entry, *pods[0], name, fenced))
     if entry.kind == "LeaderWorkerSet":
         exclusive = {"leaderworkerset.sigs.k8s.io/exclusive-topology": level.key} if entry.domain_per_group else None
-        groups = _groups(entry, *pods[0], fenced)
+        groups = _groups(*pods[0], fenced)
         return manifest("leaderworkerset.x-k8s.io/v1", *identity, labels=labels, annotations=exclusive, spec=groups)
     roles = []
     for role, own in pods:  # the queue's label is on each role, since the set's own labels reach no LeaderWorkerSet
         metadata = present({"labels": labels})
-        roles.append(present({"name": role.name, "metadata": metadata, "spec": _groups(entry, role, own, fenced)}))
+        roles.append(present({"name": role.name, "metadata": metadata, "spec": _groups(role, own, fenced)}))
     policy = {"type": config.placement.policy or "ExclusiveSlice", "topology": level.key}
     spec = {"slices": slices, "placementPolicy": policy if config.placement.mode == "native" else None, "roles": roles}
     return manifest("disaggregatedset.x-k8s.io/v1", *identity, spec=present(spec))
@@ -59,7 +59,7 @@ def as_workload(rendered: Object, others: Iterable[Object] = ()) -> Workload:
     return _READERS[rendered["kind"]](WorkloadSource(own, ObjectIndex(beside), revision=""))
 
 
-def _groups(entry: Entry, role: RoleSpec, pods: RolePods, fenced: Fencer) -> Object:
+def _groups(role: RoleSpec, pods: RolePods, fenced: Fencer) -> Object:
     """Return the spec of a LeaderWorkerSet, which is also that of a role in a DisaggregatedSet."""
     templates = {
         "size": role.config.nodes,
@@ -70,7 +70,7 @@ def _groups(entry: Entry, role: RoleSpec, pods: RolePods, fenced: Fencer) -> Obj
     return {
         "replicas": role.config.replicas,
         "startupPolicy": "LeaderCreated",
-        "rolloutStrategy": {"type": "RollingUpdate", "rollingUpdateConfiguration": _rollout(entry)},
+        "rolloutStrategy": {"type": "RollingUpdate", "rollingUpdateConfiguration": _rollout(role)},
         "leaderWorkerTemplate": present(templates),
     }
 
@@ -79,13 +79,13 @@ def _deployment(entry: Entry, role: RoleSpec, pods: RolePods, name: str, fenced:
     return {
         "replicas": role.config.replicas,
         "selector": {"matchLabels": {SET_LABEL: name}},
-        "strategy": {"type": "RollingUpdate", "rollingUpdate": _rollout(entry)},
+        "strategy": {"type": "RollingUpdate", "rollingUpdate": _rollout(role)},
         "minReadySeconds": _DISCOVERY_SECONDS,
         "progressDeadlineSeconds": entry.progress_deadline,
         "template": fenced(pods.serving),
     }
 
 
-def _rollout(entry: Entry) -> Object:
+def _rollout(role: RoleSpec) -> Object:
     """Return both numbers, always. Left out, the controller surges, for which a full domain has no room."""
-    return {"maxSurge": entry.config.rollout.max_surge, "maxUnavailable": entry.config.rollout.max_unavailable}
+    return {"maxSurge": role.rollout.max_surge, "maxUnavailable": role.rollout.max_unavailable}

@@ -3,19 +3,22 @@
 The search is greedy. Workloads reserve one after another: those with no choice first, then the largest slices, each in
 the largest domains. After a shortfall it tries the smallest domains, and then puts the workload that fell short in
 front. If no attempt fits all, the one that fits the most is reported. Last, the domains that are left over are shared
-out among the fences, so that a slice has somewhere else to go. A workload that keeps its nodes from a queue takes
-none of the queue's domains for that, but only a spare node beside each slice.
+out among the fences, so that a slice has somewhere else to go. No fence widens at the cost of a surge. A workload that
+keeps its nodes from a queue takes none of the queue's domains, but only a spare node beside each slice.
+
+Wherever there is a choice, a domain counts with its first size, so that a node that comes or goes moves no fence.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations, zip_longest
+from operator import itemgetter
 
 from topoform.scheduling.domains.candidates import DomainIndex
 from topoform.scheduling.domains.reservations import Reservation, Reservations
-from topoform.scheduling.domains.reserve import Allocation, DomainRequest, reserve, safe_reservation, try_domain
+from topoform.scheduling.domains.reserve import Allocation, DomainRequest, reserve, safe_reservation
 
 _MAX_PERMUTED = 4  # workloads
 _MAX_COUNTED = 8  # workloads
@@ -30,6 +33,10 @@ class _Attempt:
     @property
     def short(self) -> list[Allocation]:
         return [allocation for allocation in self.allocations if not allocation.fits]
+
+    @property
+    def by_name(self) -> list[Allocation]:
+        return sorted(self.allocations, key=lambda allocation: allocation.request.workload.name)
 
 
 def allocate(requests: Sequence[DomainRequest]) -> list[Allocation]:
@@ -65,7 +72,7 @@ def _as_pinned(allocation: Allocation) -> DomainRequest:
         pinned += tuple(domain for domain in reserved if domain not in pinned)
     elif not pinned and workload.fence != "none":
         pinned = tuple(sorted(reserved))
-    return DomainRequest(workload, [allocation.candidate], pinned)
+    return replace(allocation.request, candidates=[allocation.candidate], pinned=pinned)
 
 
 def _search(requests: Sequence[DomainRequest]) -> list[Allocation]:
@@ -79,12 +86,13 @@ def _search(requests: Sequence[DomainRequest]) -> list[Allocation]:
             break
         if len(attempt.short) < len(best.short):
             best = attempt
+    best = _with_most_surges(best, any_keeps)
     for allocation in best.short:
         if allocation.request.pinned and not allocation.request.workload.by_group:
             allocation.spare = _spare_domains(best.booked, allocation)
     _add_spare_nodes(best)
     _widen_fences(best)
-    return sorted(best.allocations, key=lambda allocation: allocation.request.workload.name)
+    return best.by_name
 
 
 def _too_few_gpus(requests: Sequence[DomainRequest]) -> bool:
@@ -156,24 +164,64 @@ def _add_spare_nodes(attempt: _Attempt) -> None:
                 booked.add_node(reservation, spare)
 
 
+def _with_most_surges(first: _Attempt, any_keeps: bool) -> _Attempt:
+    """Set room aside for surges. If some miss out, see whether serving the largest peaks first leaves room for more."""
+    missed = _set_surges_aside(first)
+    if not missed or first.short or len(first.allocations) == 1:
+        return first
+    order = []
+    for allocation in first.allocations:
+        request, candidate = allocation.request, allocation.candidate
+        peak = next(iter(request.surges(candidate.level)), candidate).workload
+        order.append((_priority(replace(request, workload=peak), any_keeps), replace(request, candidates=[candidate])))
+    second = _attempt([request for _, request in sorted(order, key=itemgetter(0))], largest_first=True)
+    return second if not second.short and _set_surges_aside(second) < missed else first
+
+
+def _set_surges_aside(attempt: _Attempt) -> int:
+    """Keep room for each workload's best surge that fits, and return how many better ones did not."""
+    booked, missed = attempt.booked, 0
+    for allocation in attempt.by_name:
+        for surging in allocation.request.surges(allocation.candidate.level) if allocation.fits else ():
+            if booked.set_surge_aside(allocation.candidate, surging):
+                if surging.workload.slices > len(allocation.reservations) and _may_widen(allocation):
+                    # The surge is a group that needs a domain to itself, so it gets the first that is free.
+                    any(_widen(booked, allocation, domain) for domain in _other_domains(allocation))
+                break
+            missed += 1
+    return missed
+
+
+def _may_widen(allocation: Allocation) -> bool:
+    workload = allocation.request.workload
+    return not (workload.pins_each_slice or workload.fence == "none" or allocation.request.pinned)
+
+
+def _widen(booked: Reservations, allocation: Allocation, domain: str) -> bool:
+    """Add the domain to a fence if that is safe and costs no surge, and return whether it was added."""
+    reservation = safe_reservation(booked, allocation.candidate, domain)
+    if not reservation or not booked.leaves_surges(reservation):
+        return False
+    booked.add(reservation)
+    return True
+
+
 def _widen_fences(attempt: _Attempt) -> None:
     """Give each fence that is ours to choose one more domain in turn, wherever that is safe."""
-    slices, pools = list[Allocation](), list[Allocation]()
-    for allocation in attempt.allocations:
-        workload = allocation.request.workload
-        if not (workload.pins_each_slice or workload.fence == "none" or allocation.request.pinned):
-            (pools if workload.by_group else slices).append(allocation)
+    booked, slices, pools = attempt.booked, list[Allocation](), list[Allocation]()
+    for allocation in filter(_may_widen, attempt.allocations):
+        (pools if allocation.request.workload.by_group else slices).append(allocation)
     for turn in zip_longest(*[_other_domains(allocation) for allocation in slices]):
         for allocation, domain in zip(slices, turn, strict=True):
             if domain is not None:
-                try_domain(attempt.booked, allocation.candidate, domain)
+                _widen(booked, allocation, domain)
     for allocation in pools:
         if allocation.fits:
-            _widen_pool(attempt.booked, allocation)
+            _widen_pool(booked, allocation)
 
 
 def _other_domains(allocation: Allocation) -> list[str]:
-    """Return the domains that a fence could gain. One that the pods name must not gain any by a new rack."""
+    """Return the domains that a fence could gain. One that the pods name must not gain any by a new rack or node."""
     candidate, index = allocation.candidate, allocation.candidate.index
     reserved = {domain for reservation in allocation.reservations for domain in reservation.domains}
     others = [domain for domain in candidate.domains if domain not in reserved]
@@ -185,8 +233,9 @@ def _other_domains(allocation: Allocation) -> list[str]:
         return others
     newest, found = max(map(index.arrival, reserved), default=0), []
     for domain in others:
-        old = index.nodes_by(domain, newest)
-        if len(old) == len(index.domains[domain]) or (old and candidate.fits(old, candidate.load(1))):
+        first = index.at_first_size(index.domains[domain])
+        has_grown = len(first) < len(index.domains[domain])
+        if index.arrival(domain) <= newest and (not has_grown or candidate.fits(first, candidate.load(1))):
             found.append(domain)
     return found
 

@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle, islice
 from typing import Literal
 
+from topoform.model.names import domain_name
 from topoform.model.node import Node
+from topoform.model.topology import Topology
 from topoform.scheduling.domains.fit import HostedPods, Load, is_sure_to_fit
 from topoform.scheduling.labeling import Level, Reader
 
@@ -38,12 +41,13 @@ class SlicedWorkload:
 class DomainIndex:
     """An index lists some hosts by their domain at one level. Workloads with the same hosts share one."""
 
-    def __init__(
-        self, domain_of: Reader, hosts: Iterable[Mapping[str, Node]], arrivals: Mapping[str, int] | None = None
-    ) -> None:
-        """`arrivals` numbers the switches and domains that came after the first, from 1 for the oldest."""
+    def __init__(self, domain_of: Reader, hosts: Iterable[Mapping[str, Node]], history: Topology | None = None) -> None:
+        """`history` tells when each domain came, and how it has grown."""
         self._domain_of = domain_of
-        self._arrivals = arrivals or {}
+        self._arrivals = history.arrivals if history else {}
+        self._growth = dict(history.growth) if history else {}
+        if history:  # a platform's label spells a switch as its source does
+            self._growth |= {history.given_names.get(name, name): nodes for name, nodes in history.growth.items()}
         self.nodes: dict[str, Node] = {}
         for nodes in hosts:
             self.nodes.update(nodes)
@@ -61,22 +65,27 @@ class DomainIndex:
 
     @cached_property
     def first_gpus(self) -> dict[str, int]:
-        """The GPUs of each domain, without those of the racks that it gained later."""
-        if not self._arrivals:
+        """The GPUs that each domain had at first."""
+        if not self._growth:
             return self.gpus
-        first = {domain: self.nodes_by(domain, self.arrival(domain)) for domain in self.domains}
+        first = {domain: self.at_first_size(names) for domain, names in self.domains.items()}
         return {domain: sum(self.nodes[name].gpus or 0 for name in names) for domain, names in first.items()}
 
     def arrival(self, domain: str) -> int:
+        """Return 0 for a domain of the first snapshot, and more the later it came."""
         return self._arrivals.get(domain, 0)
 
-    def nodes_by(self, domain: str, arrival: int) -> list[str]:
-        """Return the nodes of a domain, without those whose switch or NVLink domain came later."""
-        found = []
-        for name in self.domains[domain]:
-            node = self.nodes[name]
-            if max(map(self.arrival, (*node.path, node.domain or ""))) <= arrival:
-                found.append(name)
+    def at_first_size(self, names: Sequence[str]) -> Sequence[str]:
+        """Return the nodes with each domain's growth undone. One stands twice in the place of one that has left."""
+        if not self._growth:
+            return names
+        by_domain = defaultdict(list)
+        for name in names:
+            by_domain[self._domain_of(self.nodes[name]) or ""].append(name)
+        found: list[str] = []
+        for domain, members in by_domain.items():
+            gained = self._growth.get(domain) or self._growth.get(domain_name(domain), 0)
+            found += islice(cycle(members), max(len(members) - gained, 0))
         return found
 
 

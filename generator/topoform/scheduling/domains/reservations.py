@@ -14,6 +14,9 @@ from itertools import groupby
 from topoform.scheduling.domains.candidates import Candidate, DomainIndex
 from topoform.scheduling.domains.fit import HostedPods, Load
 
+Surges = Mapping[Candidate, Candidate]
+"""For a workload that can do without a surge, the same workload with one."""
+
 
 @dataclass(frozen=True)
 class Headroom:
@@ -71,13 +74,20 @@ class Reservation:
                 return False
         return True
 
-    def grown(self, larger: Mapping[Candidate, Candidate]) -> "Reservation":
-        """Return the reservation on those of its nodes that are in service, with some workloads made larger."""
+    def in_service(self) -> list[str]:
         nodes = self.candidate.nodes
-        names = [name for name in self.nodes if not (nodes[name].absent or nodes[name].unschedulable)]
-        competing = Counter({larger.get(other, other): slices for other, slices in self.competing.items()})
-        own = larger.get(self.candidate, self.candidate)
-        return Reservation(own, self.domain, names, self.slices, self.holds, competing)
+        return [name for name in self.nodes if not (nodes[name].absent or nodes[name].unschedulable)]
+
+    def surging(self, surges: Surges, names: Sequence[str], also: Counter[Candidate] | None = None) -> "Reservation":
+        """Return the reservation on other nodes, with the workloads that have a surge at their peak."""
+        competing = self.competing + (also or Counter())
+        at_peak = Counter({surges.get(other, other): slices for other, slices in competing.items()})
+        return Reservation(
+            surges.get(self.candidate, self.candidate), self.domain, names, self.slices, competing=at_peak
+        )
+
+    def is_safe(self) -> bool:
+        return self.is_safe_beside(self.competing)
 
     def headroom(self) -> Headroom:
         load = self.worst_load()
@@ -106,6 +116,8 @@ class Reservations:
         self._any_exclusive = False
         self._by_age: dict[tuple[DomainIndex, bool], list[tuple[list[str], dict[str, None]]]] = {}
         """For each age, its domains by size, and those of them in which nothing was reserved when we last looked."""
+        self.surges: dict[Candidate, Candidate] = {}
+        """The surges for which fences must leave room as they widen."""
         self.full: set[tuple[object, str]] = set()
         """Each shape and domain for which there was no room. Adding reservations can only make less."""
 
@@ -151,6 +163,30 @@ class Reservations:
     def has_room(self, new: Reservation) -> bool:
         """Return whether the new reservation would be safe itself, whatever it did to the others."""
         return new.is_safe_beside(_slices_by_workload(self._overlapping(new)))
+
+    def set_surge_aside(self, candidate: Candidate, surging: Candidate) -> bool:
+        """Keep room for a surge if the workload's reservations have it, and return whether they do."""
+        own = dict.fromkeys(self.by_candidate[candidate])
+        surges = self.surges | {candidate: surging}
+        for found in own | {other: None for reservation in own for other in self._overlapping(reservation)}:
+            if not found.surging(surges, found.candidate.index.at_first_size(found.nodes)).is_safe():
+                return False
+        self.surges = surges
+        return True
+
+    def leaves_surges(self, new: Reservation) -> bool:
+        """Return whether the surges that were set aside would have room with the new reservation too."""
+        overlapping = self._overlapping(new) if self.surges else []
+        joined = [(new, _slices_by_workload(overlapping))]
+        joined += [(other, Counter({new.candidate: new.slices})) for other in overlapping]
+        for found, added in joined:
+            if not self.surges.keys().isdisjoint([found.candidate, *found.competing, *added]):
+                sizes = [found.candidate.index.at_first_size(found.nodes)]
+                if new.candidate.workload.fence == "label":  # it can gain a domain that has grown, with no restart
+                    sizes.append(found.nodes)
+                if not any(found.surging(self.surges, names, added).is_safe() for names in sizes):
+                    return False
+        return True
 
     def add(self, new: Reservation) -> None:
         self._any_exclusive |= new.candidate.workload.exclusive

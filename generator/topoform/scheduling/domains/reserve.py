@@ -6,11 +6,12 @@ need: untouched ones first, so that workloads share nodes only when they must. A
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from topoform.scheduling.domains.candidates import Candidate, SlicedWorkload
 from topoform.scheduling.domains.reservations import Reservation, Reservations
+from topoform.scheduling.labeling import Level
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class DomainRequest:
     candidates: Iterable[Candidate]
     """Tightest level first. It is iterated many times, and may work each out only when it is reached."""
     pinned: tuple[str, ...]
+    surges: Callable[[Level], Iterable[Candidate]] = lambda level: ()
+    """It returns the workload with each surge that it would like but can do without, the best first."""
 
 
 @dataclass
@@ -45,7 +48,7 @@ def reserve(booked: Reservations, request: DomainRequest, largest_first: bool) -
     return Allocation(request, best, booked.by_candidate[best], fits=False)
 
 
-def try_domain(booked: Reservations, candidate: Candidate, domain: str, slices: int = 1) -> bool:
+def _try_domain(booked: Reservations, candidate: Candidate, domain: str, slices: int = 1) -> bool:
     """Reserve the domain, or a part of it, and return whether that was safe."""
     reservation = safe_reservation(booked, candidate, domain, slices)
     if reservation:
@@ -80,13 +83,13 @@ def _reserve_level(booked: Reservations, candidate: Candidate, pinned: Sequence[
             if len(booked.by_candidate[candidate]) >= workload.slices:
                 break
             if domain not in pinned:
-                try_domain(booked, candidate, domain)
+                _try_domain(booked, candidate, domain)
     return _slices_held(booked, candidate) >= workload.slices and all(pins_hold)
 
 
 def _reserve_pinned(booked: Reservations, candidate: Candidate, domain: str, slices: int) -> bool:
     """Return False if the pin is a shortfall. A shared fence can do without a domain that no pod can enter."""
-    if try_domain(booked, candidate, domain, slices):
+    if _try_domain(booked, candidate, domain, slices):
         return True
     shared_fence = not candidate.workload.pins_each_slice
     if shared_fence and candidate.workload.fence == "label":

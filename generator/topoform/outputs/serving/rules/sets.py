@@ -30,7 +30,7 @@ def set_problems(workload: Entry, site: Site) -> Iterator[Problem]:
     yield from _devices(workload)
 
 
-def set_findings(workload: Entry) -> Iterator[Finding]:
+def downtime_findings(workload: Entry) -> Iterator[Finding]:
     for role in workload.roles:
         if not role.surge and 0 < role.config.replicas <= role.unavailable:
             message = (
@@ -40,6 +40,9 @@ def set_findings(workload: Entry) -> Iterator[Finding]:
             yield Finding(
                 Code.ROLLOUT_DOWNTIME, message, hint="raise rollout.maxSurge if there is room, or add a replica"
             )
+
+
+def set_findings(workload: Entry) -> Iterator[Finding]:
     if workload.default_role:
         message = f"{workload.name} names no {workload.default_role}, and gets one such server of 1 GPU in each slice"
         hint = f"write `{workload.default_role}`; or for servers that each take whole requests, write `aggregated`"
