@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.eks import LAYER, eks_nodes
 from tests.support.repo import entry, node, node_list, racks, templates
-from tests.support.serving import NO_SURGE, SURGE, cluster, engine, fenced, pods, router_pod, serve
+from tests.support.serving import NO_SURGE, SURGE, cluster, engine, fenced, fenced_nodes, pods, router_pod, serve
 from topoform.kube.selectors import required_terms
 
 GKE = "cloud.google.com/gce-topology-"
@@ -148,3 +148,27 @@ def test_domains_that_are_pinned_in_our_spelling_keep_our_labels(repo):
 def test_a_larger_new_rack_takes_no_slice_from_its_own_beside_kueue(repo):
     serve(repo, (4, 4), m=entry(slices=1)).generate(kueue={})
     assert fenced(repo.snapshot(table=racks(4, 4, 9)).generate(), "m") == ["r0"]
+
+
+def whole_nodes(prefill, decode, slices):
+    return entry(slices=slices, prefill={"replicas": prefill, "gpus": 8}, decode={"replicas": decode, "gpus": 8})
+
+
+def test_a_new_rack_moves_none_of_the_entries_that_only_just_fit(repo):
+    serving = {"a": whole_nodes(3, 2, 2), "b": whole_nodes(2, 2, 2), "c": whole_nodes(1, 2, 2)}
+    repo.start({"nodeLabels": {}, "serving": serving}, kubernetes=node_list(eks_nodes("a", 7, 7, 6, 7)))
+    before = repo.generate().files("serving")
+    for later in ((10,), (10, 3), (10, 3, 12)):
+        repo.snapshot(kubernetes=node_list(eks_nodes("a", 7, 7, 6, 7, *later)))
+        assert repo.generate().files("serving") == before
+
+
+def test_a_rack_that_has_grown_stays_with_the_fence_that_had_it(repo):
+    half = entry(slices=1, prefill={"gpus": 4}, decode={"replicas": 2, "gpus": 4})
+    before = fenced(serve(repo, (7, 4, 8, 7, 4, 3, 6), a=whole_nodes(1, 2, 2), b=half).generate(), "b")
+    assert fenced(repo.snapshot(table=racks(7, 5, 8, 7, 4, 3, 6)).generate(), "b") == before
+
+
+def test_a_tenth_node_takes_no_place_in_a_fence_beside_kueue(repo):
+    before = fenced_nodes(serve(repo, [9], m=entry(slices=1)).generate(kueue={}))
+    assert fenced_nodes(repo.snapshot(table=racks(10)).generate()) == before

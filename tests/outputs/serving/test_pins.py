@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from tests.support.repo import entry, node, node_list, racks, table
-from tests.support.serving import ONE, fenced, serve
+from tests.support.serving import ONE, aggregated, fenced, serve
 
 
 @pytest.mark.parametrize("mode", ["native", "kueue"])
@@ -106,5 +106,12 @@ def test_pin_holds_entries_that_fit_in_only_one_order(repo):
     }
     repo.start({"nodeLabels": {}, "kueue": {}, "serving": serving}, table=racks(4, 4, 9, 4, 3, 9, per_spine=2))
     applied = repo.generate().applied()
+    repo.run("pin", "c")
+    assert repo.generate().applied() == applied
+
+
+def test_pin_keeps_a_domain_that_plain_replicas_share_with_a_slice(repo):
+    sliced = entry(prefill=ONE | {"replicas": 2}, decode=ONE)
+    applied = serve(repo, (5, 6, 9, 5, 4, 8, 9), a=sliced, b=aggregated(ONE | {"replicas": 2})).generate().applied()
     repo.run("pin", "c")
     assert repo.generate().applied() == applied

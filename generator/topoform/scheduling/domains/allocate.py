@@ -2,23 +2,25 @@
 
 The search is greedy. Workloads reserve one after another: those with no choice first, then the largest slices, each in
 the largest domains. After a shortfall it tries the smallest domains, and then puts the workload that fell short in
-front. If no attempt fits all, the one that fits the most is reported. Last, the domains that are left over are shared
-out among the fences, so that a slice has somewhere else to go. No fence widens at the cost of a surge. A workload that
-keeps its nodes from a queue takes none of the queue's domains, but only a spare node beside each slice.
+front. If no attempt fits all, the one that fits the most is reported. Last, the room that is left is shared out.
 
-Wherever there is a choice, a domain counts with its first size, so that a node that comes or goes moves no fence.
+Wherever there is a choice, older domains come first and each counts with its first size. So a new rack, or a node that
+comes or goes, changes no choice.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import permutations, zip_longest
-from operator import itemgetter
+from functools import cache, partial
+from itertools import permutations
+from math import inf
 
 from topoform.scheduling.domains.candidates import DomainIndex
-from topoform.scheduling.domains.reservations import Reservation, Reservations
+from topoform.scheduling.domains.reservations import Reservations
 from topoform.scheduling.domains.reserve import Allocation, DomainRequest, reserve, safe_reservation
+from topoform.scheduling.domains.spare_room import add_spare_nodes, set_surges_aside, widen_fences
+from topoform.scheduling.labeling import Level
 
 _MAX_PERMUTED = 4  # workloads
 _MAX_COUNTED = 8  # workloads
@@ -37,6 +39,11 @@ class _Attempt:
     @property
     def by_name(self) -> list[Allocation]:
         return sorted(self.allocations, key=lambda allocation: allocation.request.workload.name)
+
+    @property
+    def levels(self) -> list[Level]:
+        """The level of each workload that fits."""
+        return [allocation.candidate.level for allocation in self.by_name if allocation.fits]
 
 
 def allocate(requests: Sequence[DomainRequest]) -> list[Allocation]:
@@ -76,8 +83,29 @@ def _as_pinned(allocation: Allocation) -> DomainRequest:
 
 
 def _search(requests: Sequence[DomainRequest]) -> list[Allocation]:
-    any_keeps = any(request.workload.keeps for request in requests)
-    attempts = _attempts(sorted(requests, key=partial(_priority, any_keeps=any_keeps)))
+    best = _with_most_surges(_on_oldest_racks(requests))
+    for allocation in best.short:
+        if allocation.request.pinned and not allocation.request.workload.by_group:
+            allocation.spare = _spare_domains(best.booked, allocation)
+    add_spare_nodes(best.booked, best.allocations)
+    widen_fences(best.booked, best.allocations)
+    return best.by_name
+
+
+def _on_oldest_racks(requests: Sequence[DomainRequest]) -> _Attempt:
+    """Return the best attempt without the newest domains that no level needs, so that a new rack changes no choice."""
+    best = _best_attempt(requests, newest=inf)
+    if best.short or len(requests) == 1:
+        return best
+    indexes = {allocation.candidate.index for allocation in best.allocations}
+    earlier = sorted({index.arrival(domain) for index in indexes for domain in index.domains})[:-1]
+    attempt_until = cache(partial(_best_attempt, requests))
+    enough = bisect_left(earlier, True, key=lambda newest: attempt_until(newest).levels == best.levels)
+    return attempt_until(earlier[enough]) if enough < len(earlier) else best
+
+
+def _best_attempt(requests: Sequence[DomainRequest], newest: float) -> _Attempt:
+    attempts = _attempts(_by_priority(requests), newest)
     best = next(attempts)
     # Where not all can fit, one short is the best there is. With many workloads, asking that costs more than trying.
     hopeless = bool(best.short) and len(requests) <= _MAX_COUNTED and _too_few_gpus(requests)
@@ -86,13 +114,22 @@ def _search(requests: Sequence[DomainRequest]) -> list[Allocation]:
             break
         if len(attempt.short) < len(best.short):
             best = attempt
-    best = _with_most_surges(best, any_keeps)
-    for allocation in best.short:
-        if allocation.request.pinned and not allocation.request.workload.by_group:
-            allocation.spare = _spare_domains(best.booked, allocation)
-    _add_spare_nodes(best)
-    _widen_fences(best)
-    return best.by_name
+    return best
+
+
+def _with_most_surges(first: _Attempt) -> _Attempt:
+    """Set room aside for surges. If some miss out, see whether serving the largest peaks first leaves room for more."""
+    missed = set_surges_aside(first.booked, first.by_name)
+    if not missed or first.short or len(first.allocations) == 1:
+        return first
+    requests, at_peak = {}, []
+    for allocation in first.allocations:
+        request, candidate = allocation.request, allocation.candidate
+        requests[request.workload.name] = replace(request, candidates=[candidate])
+        at_peak.append(replace(request, workload=next(iter(request.surges(candidate.level)), candidate).workload))
+    order = [requests[request.workload.name] for request in _by_priority(at_peak)]
+    second = _attempt(order, first.booked.newest, largest_first=True)
+    return second if not second.short and set_surges_aside(second.booked, second.by_name) < missed else first
 
 
 def _too_few_gpus(requests: Sequence[DomainRequest]) -> bool:
@@ -117,19 +154,24 @@ def _too_few_gpus(requests: Sequence[DomainRequest]) -> bool:
     return False
 
 
-def _priority(request: DomainRequest, any_keeps: bool) -> tuple[bool, bool, bool, int, str]:
-    workload = request.workload
-    takes_what_is_left = workload.by_group and (workload.fence != "none" or (workload.queued and any_keeps))
-    return takes_what_is_left, not request.pinned, workload.fence != "none", -workload.gpus_per_slice, workload.name
+def _by_priority(requests: Sequence[DomainRequest]) -> list[DomainRequest]:
+    any_keeps = any(request.workload.keeps for request in requests)
+
+    def priority(request: DomainRequest) -> tuple[bool, bool, bool, int, str]:
+        workload, is_fenced = request.workload, request.workload.fence != "none"
+        takes_what_is_left = workload.by_group and (is_fenced or (workload.queued and any_keeps))
+        return takes_what_is_left, not request.pinned, is_fenced, -workload.gpus_per_slice, workload.name
+
+    return sorted(requests, key=priority)
 
 
-def _attempts(order: list[DomainRequest]) -> Iterator[_Attempt]:
+def _attempts(order: list[DomainRequest], newest: float) -> Iterator[_Attempt]:
     """Yield one attempt after another. The caller asks for the next only after a shortfall."""
     for _ in range(len(order)):
-        yield _attempt(order, largest_first=True)
+        yield _attempt(order, newest, largest_first=True)
         if len(order) == 1:
             return
-        attempt = _attempt(order, largest_first=False)
+        attempt = _attempt(order, newest, largest_first=False)
         yield attempt
         failed = attempt.short[0].request
         if failed is order[0]:
@@ -138,11 +180,11 @@ def _attempts(order: list[DomainRequest]) -> Iterator[_Attempt]:
     # Pinned workloads fitted once, perhaps in just one order.
     if 2 < len(order) <= _MAX_PERMUTED and all(request.pinned for request in order):
         for other_order in permutations(order):
-            yield _attempt(other_order, largest_first=True)
+            yield _attempt(other_order, newest, largest_first=True)
 
 
-def _attempt(order: Sequence[DomainRequest], largest_first: bool) -> _Attempt:
-    booked = Reservations(shared=len(order) > 1)
+def _attempt(order: Sequence[DomainRequest], newest: float, largest_first: bool) -> _Attempt:
+    booked = Reservations(shared=len(order) > 1, newest=newest)
     return _Attempt(booked, [reserve(booked, request, largest_first) for request in order])
 
 
@@ -150,103 +192,3 @@ def _spare_domains(booked: Reservations, allocation: Allocation) -> list[str]:
     candidate = allocation.candidate
     others = [domain for domain in candidate.domains if domain not in allocation.request.pinned]
     return [domain for domain in others if safe_reservation(booked, candidate, domain)]
-
-
-def _add_spare_nodes(attempt: _Attempt) -> None:
-    """Give each reservation that has just enough nodes one more of its domain, if no other counts on that node."""
-    booked = attempt.booked
-    for allocation in attempt.allocations:
-        candidate = allocation.candidate
-        for reservation in dict.fromkeys(allocation.reservations) if candidate.workload.keeps == "nodes" else ():
-            members = (name for domain in reservation.domains for name in candidate.domains.get(domain, ()))
-            free = (name for name in members if name not in reservation.nodes and not booked.any_reserved([name]))
-            if reservation.holds and not reservation.absorbs(1) and (spare := next(free, None)):
-                booked.add_node(reservation, spare)
-
-
-def _with_most_surges(first: _Attempt, any_keeps: bool) -> _Attempt:
-    """Set room aside for surges. If some miss out, see whether serving the largest peaks first leaves room for more."""
-    missed = _set_surges_aside(first)
-    if not missed or first.short or len(first.allocations) == 1:
-        return first
-    order = []
-    for allocation in first.allocations:
-        request, candidate = allocation.request, allocation.candidate
-        peak = next(iter(request.surges(candidate.level)), candidate).workload
-        order.append((_priority(replace(request, workload=peak), any_keeps), replace(request, candidates=[candidate])))
-    second = _attempt([request for _, request in sorted(order, key=itemgetter(0))], largest_first=True)
-    return second if not second.short and _set_surges_aside(second) < missed else first
-
-
-def _set_surges_aside(attempt: _Attempt) -> int:
-    """Keep room for each workload's best surge that fits, and return how many better ones did not."""
-    booked, missed = attempt.booked, 0
-    for allocation in attempt.by_name:
-        for surging in allocation.request.surges(allocation.candidate.level) if allocation.fits else ():
-            if booked.set_surge_aside(allocation.candidate, surging):
-                if surging.workload.slices > len(allocation.reservations) and _may_widen(allocation):
-                    # The surge is a group that needs a domain to itself, so it gets the first that is free.
-                    any(_widen(booked, allocation, domain) for domain in _other_domains(allocation))
-                break
-            missed += 1
-    return missed
-
-
-def _may_widen(allocation: Allocation) -> bool:
-    workload = allocation.request.workload
-    return not (workload.pins_each_slice or workload.fence == "none" or allocation.request.pinned)
-
-
-def _widen(booked: Reservations, allocation: Allocation, domain: str) -> bool:
-    """Add the domain to a fence if that is safe and costs no surge, and return whether it was added."""
-    reservation = safe_reservation(booked, allocation.candidate, domain)
-    if not reservation or not booked.leaves_surges(reservation):
-        return False
-    booked.add(reservation)
-    return True
-
-
-def _widen_fences(attempt: _Attempt) -> None:
-    """Give each fence that is ours to choose one more domain in turn, wherever that is safe."""
-    booked, slices, pools = attempt.booked, list[Allocation](), list[Allocation]()
-    for allocation in filter(_may_widen, attempt.allocations):
-        (pools if allocation.request.workload.by_group else slices).append(allocation)
-    for turn in zip_longest(*[_other_domains(allocation) for allocation in slices]):
-        for allocation, domain in zip(slices, turn, strict=True):
-            if domain is not None:
-                _widen(booked, allocation, domain)
-    for allocation in pools:
-        if allocation.fits:
-            _widen_pool(booked, allocation)
-
-
-def _other_domains(allocation: Allocation) -> list[str]:
-    """Return the domains that a fence could gain. One that the pods name must not gain any by a new rack or node."""
-    candidate, index = allocation.candidate, allocation.candidate.index
-    reserved = {domain for reservation in allocation.reservations for domain in reservation.domains}
-    others = [domain for domain in candidate.domains if domain not in reserved]
-    if candidate.workload.keeps:
-        others = [
-            domain for domain in others if not any(name in candidate.queue_nodes for name in index.domains[domain])
-        ]
-    if candidate.workload.fence == "label":
-        return others
-    newest, found = max(map(index.arrival, reserved), default=0), []
-    for domain in others:
-        first = index.at_first_size(index.domains[domain])
-        has_grown = len(first) < len(index.domains[domain])
-        if index.arrival(domain) <= newest and (not has_grown or candidate.fits(first, candidate.load(1))):
-            found.append(domain)
-    return found
-
-
-def _widen_pool(booked: Reservations, allocation: Allocation) -> None:
-    candidate, (pool,) = allocation.candidate, allocation.reservations
-    names = list(pool.nodes)
-    for domain in _other_domains(allocation):
-        if not booked.any_reserved(candidate.domains[domain]):
-            names += candidate.domains[domain]
-    if booked.allows(wider := Reservation(candidate, "", names)):
-        booked.withdraw(candidate)
-        booked.add(wider)
-        allocation.reservations = [wider]

@@ -71,6 +71,11 @@ class DomainIndex:
         first = {domain: self.at_first_size(names) for domain, names in self.domains.items()}
         return {domain: sum(self.nodes[name].gpus or 0 for name in names) for domain, names in first.items()}
 
+    @property
+    def has_changed(self) -> bool:
+        """Whether racks or nodes have come or gone since the first snapshot."""
+        return bool(self._arrivals or self._growth)
+
     def arrival(self, domain: str) -> int:
         """Return 0 for a domain of the first snapshot, and more the later it came."""
         return self._arrivals.get(domain, 0)

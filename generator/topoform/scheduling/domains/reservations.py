@@ -106,7 +106,9 @@ class Reservation:
 class Reservations:
     """These are all reservations on a cluster. Without `shared` there is one workload, and no overlap to track."""
 
-    def __init__(self, shared: bool) -> None:
+    def __init__(self, shared: bool, newest: float) -> None:
+        self.newest = newest
+        """No domain that arrived after this is chosen for a slice."""
         self.by_candidate: dict[Candidate, list[Reservation]] = defaultdict(list)
         """A reservation is listed once for each of its slices."""
         self._shared = shared
@@ -128,7 +130,8 @@ class Reservations:
         """
         if (index, largest_first) not in self._by_age:
             by_size = sorted(index.gpus, key=index.first_gpus.__getitem__, reverse=largest_first)
-            ages = [list(same) for _, same in groupby(sorted(by_size, key=index.arrival), index.arrival)]
+            by_age = groupby(sorted(by_size, key=index.arrival), index.arrival)
+            ages = [list(same) for arrival, same in by_age if arrival <= self.newest]
             self._by_age[index, largest_first] = [(domains, dict.fromkeys(domains)) for domains in ages]
         for domains, unreserved in self._by_age[index, largest_first]:
             for domain in list(unreserved):
@@ -174,17 +177,15 @@ class Reservations:
         self.surges = surges
         return True
 
-    def leaves_surges(self, new: Reservation) -> bool:
-        """Return whether the surges that were set aside would have room with the new reservation too."""
+    def leaves_surges(self, new: Reservation, as_it_is: bool) -> bool:
+        """Return whether the surges keep their room beside the new reservation, in its domain as it is or first was."""
         overlapping = self._overlapping(new) if self.surges else []
         joined = [(new, _slices_by_workload(overlapping))]
         joined += [(other, Counter({new.candidate: new.slices})) for other in overlapping]
         for found, added in joined:
             if not self.surges.keys().isdisjoint([found.candidate, *found.competing, *added]):
-                sizes = [found.candidate.index.at_first_size(found.nodes)]
-                if new.candidate.workload.fence == "label":  # it can gain a domain that has grown, with no restart
-                    sizes.append(found.nodes)
-                if not any(found.surging(self.surges, names, added).is_safe() for names in sizes):
+                names = found.nodes if as_it_is else found.candidate.index.at_first_size(found.nodes)
+                if not found.surging(self.surges, names, added).is_safe():
                     return False
         return True
 

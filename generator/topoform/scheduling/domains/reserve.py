@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from topoform.model.names import natural_key
 from topoform.scheduling.domains.candidates import Candidate, SlicedWorkload
 from topoform.scheduling.domains.reservations import Reservation, Reservations
 from topoform.scheduling.labeling import Level
@@ -126,9 +127,9 @@ def _pool(booked: Reservations, candidate: Candidate, pinned: Sequence[str], lar
             pool = Reservation(candidate, "", list(names))
             if booked.allows(pool) and (enough := pool).absorbs(1):
                 break
-    pool = enough or Reservation(candidate, "", names)
-    if not booked.allows(pool):
-        return Reservation(candidate, "", shared)
+    pool, whole = enough or Reservation(candidate, "", names), Reservation(candidate, "", shared)
+    if not booked.allows(pool) or (pinned and not workload.keeps and booked.allows(whole)):
+        return whole
     return _just_enough(pool) if workload.keeps == "nodes" else pool
 
 
@@ -136,7 +137,8 @@ def _just_enough(reservation: Reservation) -> Reservation:
     """Return the reservation with as few of the queue's nodes as hold it."""
     candidate = reservation.candidate
     own = [name for name in reservation.nodes if name not in candidate.queue_nodes]
-    taken = [name for name in reservation.nodes if name in candidate.queue_nodes]
+    # In this order, a new node n10 does not take the place of one that runs a pod.
+    taken = sorted((name for name in reservation.nodes if name in candidate.queue_nodes), key=natural_key)
     load = candidate.load(reservation.slices)
     needed = bisect_left(range(len(taken)), True, key=lambda number: candidate.fits([*own, *taken[:number]], load))
     return Reservation(candidate, reservation.domain, sorted([*own, *taken[:needed]]), reservation.slices)
