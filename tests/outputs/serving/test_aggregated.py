@@ -145,3 +145,34 @@ def test_an_entry_with_one_role_is_told_that_it_gets_the_other(repo):
     (finding,) = serve(repo, [4], m={"model": "example/model", "decode": {}}).generate().findings("default-role")
     assert "names no prefill" in finding["message"]
     assert "`aggregated`" in finding["hint"]
+
+
+QUEUED = {"placement": {"mode": "kueue"}}
+
+
+@pytest.mark.parametrize(
+    ("role", "before", "after", "refused"),
+    [
+        (PAIRS, QUEUED, QUEUED | {"model": "example/other", "version": "0.28.0", "args": ["--enforce-eager"]}, None),
+        (PAIRS, QUEUED, QUEUED | {"engine": "sglang"}, "ports"),
+        (PAIRS, QUEUED, QUEUED | {"aggregated": PAIRS | {"gpus": 4}}, "requests"),
+        (PAIRS, QUEUED, QUEUED | {"aggregated": {"nodes": 4, "gpus": 8}}, "group size"),
+        (PAIRS, QUEUED, QUEUED | {"tolerations": [{"key": "a", "operator": "Exists"}]}, "tolerations"),
+        (PAIRS, QUEUED, {}, "queue"),
+        (PAIRS, {}, {"engine": "sglang"}, None),
+        ({}, {}, QUEUED, "queue"),
+        ({}, QUEUED, QUEUED | {"engine": "sglang"}, None),
+    ],
+)
+def test_diff_names_the_changes_that_kueue_refuses(repo, role, before, after, refused):
+    sections = {"nodeLabels": {}, "kueue": {}, "serving": {"m": aggregated(role, **before)}}
+    repo.start(sections, table=racks(4, 4, 4)).generate().commit().configure(serving={"m": aggregated(role, **after)})
+    messages = [risk["message"] for risk in repo.diff()["risks"] if risk["code"] == "kueue-immutable"]
+    assert [f"changes its {refused}, " in text and "m-server`" in text for text in messages] == [True] * bool(refused)
+
+
+@pytest.mark.parametrize(("changes", "has_gap"), [({"model": "example/other"}, False), ({"engine": "sglang"}, True)])
+def test_a_single_group_has_a_gap_only_if_its_router_changes_too(repo, changes, has_gap):
+    role = PAIRS | {"replicas": 1}
+    serve(repo, (2, 2), m=aggregated(role)).generate().commit().configure(serving={"m": aggregated(role, **changes)})
+    assert ("serving-gap" in repo.risks()) == has_gap

@@ -76,9 +76,9 @@ class ServingPlan:
         needs = [need for planned in self.sets for need in planned.needs()]
         return PodDemand(self.workload.name, self.workload.config.namespace, self.workload.queue, needs, self.kept)
 
-    def gap(self, replicas_before: Mapping[str, int] | None = None) -> Gap:
+    def gap(self, replicas_before: Mapping[str, int] | None = None, new_routers: bool = False) -> Gap:
         """Return the gap behind the entry's Service, for which one working set is enough."""
-        gaps = [gap(planned.layout.workload, replicas_before) for planned in self.sets]
+        gaps = [gap(planned.layout.workload, replicas_before, new_routers) for planned in self.sets]
         if self.workload.aggregated or not any(gaps):
             return min(gaps)
         return max(min(gaps), Gap.SECONDS)  # the Service is slow to pass over the router of a slice that has stopped

@@ -92,6 +92,11 @@ def _set_risks(
     if was.namespace != now.namespace:
         message = f"the set {name} is deleted from the namespace {was.namespace}, and its model servers stop"
         yield Risk("set-removed", f"{message}; a new set starts in {now.namespace}")
+    elif refused := was.refused_changes(now):
+        message = f"the {now.kind} of {name} changes its {' and '.join(refused)}, which Kueue refuses"
+        command = f"kubectl -n {now.namespace} delete {now.kind.lower()} {entry.workload.object_name(name)}"
+        advice = f"roll it out as a new entry, or after the merge stop its servers with `{command}`"
+        yield Risk("kueue-immutable", f"{message}; {advice}")
     elif was.templates != now.templates:
         yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
         if not (differences := " and ".join(was.differences(now))):
@@ -99,10 +104,10 @@ def _set_risks(
         if not entry.workload.aggregated and not (was.label and now.label):
             advice = "merge the rest of this change first" if now.label else "roll it out as a new entry"
             yield Risk("revisions-clash", f"{name} changes {differences}, so {_REFUSED}; {advice}")
-        elif before and (length := entry.gap(before.replicas)):
+        elif before and (length := entry.gap(before.replicas, was.programs != now.programs)):
             message = f"{entry.workload.name} changes {differences}, and there will be a gap: {_GAPS[length]}"
             cure = "set `rollout: {maxSurge: 1, maxUnavailable: 0}`, and the build says what room that needs"
-            if gap(surging(entry.workload), before.replicas):
+            if gap(surging(entry.workload), before.replicas, was.programs != now.programs):
                 cure = f"merge a second replica for a role, and {cure}"
             yield Risk("serving-gap", f"{message}; to avoid it, first {cure}")
 

@@ -11,6 +11,19 @@ from topoform.outputs.serving.engines import ENGINES, engine_build
 from topoform.outputs.serving.entry import flag_value
 from topoform.outputs.serving.files import SET_FILES
 from topoform.outputs.serving.pod import REVISION_LABEL, SET_LABEL
+from topoform.workloads.source import QUEUE_LABEL
+
+_FIXED_POD_FIELDS = (
+    "nodeSelector",
+    "affinity",
+    "tolerations",
+    "runtimeClassName",
+    "priority",
+    "topologySpreadConstraints",
+    "overhead",
+    "resourceClaims",
+    "resources",
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,21 @@ class Revision:
     """The value by which our routers tell its servers from those that they cannot work with."""
     models: frozenset[str]
     engines: frozenset[str]
+    """Each engine with its build."""
+    programs: frozenset[str]
+    """Each engine's name alone. Another needs another router."""
+    kind: str
+    queue: str | None
+
+    def refused_changes(self, new: "Revision") -> list[str]:
+        """Name the changes that Kueue's webhook refuses. A DisaggregatedSet escapes it, by making new objects."""
+        if self.kind != new.kind or not (self.queue or new.queue):
+            return []
+        changed = ["queue"] if self.queue != new.queue else []
+        if self.kind == "LeaderWorkerSet" and not changed:
+            before, after = _fixed_by_kueue(self.templates[""]), _fixed_by_kueue(new.templates[""])
+            changed += [part for part in after if before[part] != after[part]]
+        return changed
 
     def differences(self, new: "Revision") -> list[str]:
         """Name the differences that would fail the handshake between prefill and decode."""
@@ -33,6 +61,18 @@ class Revision:
         ]
         is_relabelled = self.label and new.label and self.label != new.label
         return found or (["a setting that prefill and decode must share"] if is_relabelled else [])
+
+
+def _fixed_by_kueue(group: dict[str, Any]) -> dict[str, Any]:
+    """Return the parts of a LeaderWorkerSet's groups from which Kueue made its Workloads. The leader's are the same."""
+    spec = group["workerTemplate"]["spec"]
+    containers = [*spec.get("initContainers", ()), *spec["containers"]]
+    pods = [group.get(name) for name in ("leaderTemplate", "workerTemplate")]
+    return {
+        "group size": group.get("size"),
+        "requests": [container.get("resources", {}).get("requests") for container in containers],
+        "ports": [pod and [container.get("ports") for container in pod["spec"]["containers"]] for pod in pods],
+    } | {name: spec.get(name) for name in _FIXED_POD_FIELDS}
 
 
 def changed_sets(change: Change[Any]) -> Iterator[tuple[str, Revision, Revision]]:
@@ -57,7 +97,7 @@ def _revision(found: Any) -> tuple[str, Revision]:
         templates[role["name"]] = role["spec"].get("leaderWorkerTemplate") or {
             "workerTemplate": role["spec"]["template"]
         }
-    models, engines, labels = set(), set(), dict[str, str]()
+    models, engines, programs, labels = set(), set(), set(), dict[str, str]()
     for group in templates.values():
         labels |= group["workerTemplate"].get("metadata", {}).get("labels", {})
         for container in group["workerTemplate"]["spec"]["containers"]:
@@ -65,6 +105,9 @@ def _revision(found: Any) -> tuple[str, Revision]:
                 args = container["args"]
                 models.add(str(flag_value(args, engine.model_flag) if engine.model_flag else args[0]))
                 engines.add(engine_build(container["name"], container["image"]))
+                programs.add(container["name"])
     namespace, label = found["metadata"].get("namespace"), labels.get(REVISION_LABEL)
     name = labels.get(SET_LABEL, found["metadata"]["name"])
-    return name, Revision(namespace, templates, label, frozenset(models), frozenset(engines))
+    queue = found["metadata"].get("labels", {}).get(QUEUE_LABEL)
+    runs = frozenset(models), frozenset(engines), frozenset(programs)
+    return name, Revision(namespace, templates, label, *runs, found["kind"], queue)

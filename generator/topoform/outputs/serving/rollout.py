@@ -23,15 +23,19 @@ class Gap(IntEnum):
     """They fail until a new server has loaded the model."""
 
 
-def gap(entry: Entry, replicas_before: Mapping[str, int] | None = None) -> Gap:
-    """Return the gap in one set of the entry, when its servers give way to others."""
+def gap(entry: Entry, replicas_before: Mapping[str, int] | None = None, new_routers: bool = False) -> Gap:
+    """Return the gap in one set of the entry, when its servers give way to others.
+
+    Prefill and decode always get new routers then. Plain replicas get `new_routers` only with another engine.
+    """
     roles = _updates(entry, replicas_before)
     if not all(role.before and role.after for role in roles):
         return Gap.NONE
     if entry.aggregated:
         (only,) = roles
-        stops_all = only.unavailable >= only.after and (entry.kind == "Deployment" or not only.surge)
-        return Gap.STARTUP if stops_all else Gap.NONE
+        if only.unavailable >= only.after and (entry.kind == "Deployment" or not only.surge):
+            return Gap.STARTUP
+        return Gap.SECONDS if new_routers and entry.kind == "LeaderWorkerSet" and only.after <= only.surge else Gap.NONE
     # The routers need seconds to switch. They have them only if old groups outlast the start of a second new batch.
     batches = {new for old, new in steps(roles) if all(old) and all(new)}
     return Gap.NONE if len(batches) > 1 else Gap.SECONDS if batches else Gap.STARTUP
