@@ -39,7 +39,7 @@ def failures_survived_by_gang(
     scattered = 0
     for other in competing:
         destroyed = sum(count.destroyed_by(pod) * number for pod, number in other.load.items())
-        if other.level == gang.level and destroyed >= parts:
+        if other.level == gang.level and destroyed > parts:  # one slot cannot be spread out anyway
             spare -= -(-destroyed // (size * parts)) * other.replicas
         else:
             scattered += destroyed * other.replicas

@@ -16,6 +16,7 @@ Domain = tuple[str | None, ...]
 
 EACH_NODE: Level = ("",)
 """The level at which every node is its own domain, whatever class it is in."""
+_VERY_MANY = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +62,9 @@ class NodeClasses:
 
 
 def slots(free: Amounts, request: Amounts) -> int:
-    """Return how many pods of this request fit. Each takes one of the node's places for pods, so there is a limit."""
-    return int(min(have // need for have, need in zip(free, request, strict=True) if need and have != inf))
+    """Return how many pods of this request fit. If none of its resources has a known limit, that is very many."""
+    limits = (have // need for have, need in zip(free, request, strict=True) if need and have != inf)
+    return int(min(limits, default=_VERY_MANY))
 
 
 def holds(free: Amounts, request: Amounts) -> bool:

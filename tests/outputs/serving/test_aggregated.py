@@ -176,3 +176,22 @@ def test_a_single_group_has_a_gap_only_if_its_router_changes_too(repo, changes, 
     role = PAIRS | {"replicas": 1}
     serve(repo, (2, 2), m=aggregated(role)).generate().commit().configure(serving={"m": aggregated(role, **changes)})
     assert ("serving-gap" in repo.risks()) == has_gap
+
+
+@pytest.mark.parametrize(
+    ("own", "queued", "kept"),
+    [
+        (aggregated(PAIRS | {"replicas": 1}), aggregated(PAIRS, **QUEUED), 8),
+        (aggregated(PAIRS | {"replicas": 1}), aggregated(PAIRS, **QUEUED, namespace="other"), 2),
+        (aggregated(PAIRS | {"replicas": 1}), aggregated(**QUEUED), 2),
+        (entry(slices=1, placement={"policy": "ExclusiveTopology"}), aggregated(PAIRS, **QUEUED), 4),
+        (
+            entry(slices=1, placement={"policy": "ExclusiveTopology"}),
+            entry(placement={"mode": "kueue", "colocate": "group"}),
+            8,
+        ),
+    ],
+)
+def test_kueue_loses_a_whole_domain_only_if_its_pods_would_be_shut_out_of_it(repo, own, queued, kept):
+    assert len(fenced_nodes(serve(repo, [8, 8, 8], m=own, q=queued).generate())) == kept
+    repo.run("check")

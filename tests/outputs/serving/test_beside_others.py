@@ -130,6 +130,13 @@ def test_routers_that_request_cpu_count_unless_they_are_kept_off_the_gpu_nodes(r
     cluster(repo, router={"podTemplate": {"spec": elsewhere}}, **servers).generate()
 
 
+def test_routers_may_request_what_no_source_counts(repo):
+    router = {"podTemplate": {"spec": {"containers": [{"name": "router", "resources": {"requests": {"cpu": 8}}}]}}}
+    model = entry(slices=1, prefill={"gpus": 4}, decode={"gpus": 8}, router=router)
+    repo.start({"nodeLabels": {}, "serving": {"m": model}}, table=racks(2)).generate()
+    assert "no source says how much cpu" in repo.run("check", status=1).stdout
+
+
 @pytest.mark.parametrize("name", ["vllm", "router"])
 def test_a_port_that_kubernetes_refuses_is_an_error_at_its_line(repo, name):
     patch = {"podTemplate": {"spec": {"containers": [{"name": name, "ports": [{"containerPort": 99999}]}]}}}

@@ -36,6 +36,8 @@ def decide(section: Mapping[str, Serving], plan: Plan) -> list[ServingPlan]:
         with problems.caught():
             workloads.append(read_entry(name, section[name], site))
     problems.found += _clashes(workloads)
+    unfenced = [workload for workload in workloads if workload.by_group and workload.queue in site.queues]
+    site = replace(site, queued_anywhere=frozenset((found.config.namespace, found.kind) for found in unfenced))
     entries: dict[str, EntryAtEachLevel] = {}
     faults = {
         workload.name: [*set_problems(workload, site), *engine_problems(workload), *router_problems(workload)]

@@ -111,6 +111,13 @@ class Entry:
         return self.kind == "LeaderWorkerSet" and placement.mode == "native" and placement.colocate == "group"
 
     @property
+    def excludes(self) -> frozenset[str]:
+        """The kinds of object whose pods LWS keeps out of its domains, if they are of the same namespace."""
+        if self.domain_per_group:
+            return frozenset(("LeaderWorkerSet", "DisaggregatedSet"))
+        return frozenset(["DisaggregatedSet"] if self.config.placement.policy == "ExclusiveTopology" else [])
+
+    @property
     def by_group(self) -> bool:
         """Whether each group may land wherever it finds room, beside others or not."""
         return self.config.placement.colocate == "group" and not self.domain_per_group

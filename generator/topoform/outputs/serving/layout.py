@@ -133,7 +133,8 @@ class EntryAtEachLevel:
             pinned=config.placement.domains,
             pins_each_slice=workload.set_per_slice,
             by_group=workload.by_group,
-            exclusive=workload.domain_per_group or config.placement.policy == "ExclusiveTopology",
+            kind=workload.kind,
+            excludes=workload.excludes,
             queued=self._kueue is not None,
             keeps=self._keeps,
         )
@@ -195,6 +196,8 @@ def _keeps(workload: Entry, site: Site, hosts: Sequence[CachedNodes]) -> Literal
     """Return what is kept from Kueue for an entry that runs outside it. Only a label by name can split a domain."""
     if workload.queue or all(site.queued.nodes.keys().isdisjoint(own.nodes) for own in hosts):
         return None
+    if any((workload.config.namespace, kind) in site.queued_anywhere for kind in workload.excludes):
+        return "domains"  # Kueue ignores anti-affinity, and would send their pods to the rest of the domain
     return "nodes" if workload.fence == "label" and site.label_delivery != "policy" else "domains"
 
 

@@ -72,6 +72,8 @@ class Site:
     has_one_user: bool
     """Whether a single entry has the Nodes to itself, with no Kueue."""
     label_delivery: str | None
+    queued_anywhere: frozenset[tuple[str, str]] = frozenset()
+    """The namespace and kind of each entry whose groups Kueue may send to any of its nodes."""
 
     @cached_property
     def _platform_keys(self) -> dict[Level, str]:

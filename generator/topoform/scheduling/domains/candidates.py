@@ -30,8 +30,9 @@ class SlicedWorkload:
     """Each slice is tied to a domain. Otherwise any slice may take any domain of the fence, one slice to a domain."""
     by_group: bool = False
     """Only each group must stay in one domain. The pod sets then count the pods of all slices."""
-    exclusive: bool = False
-    """The other workloads of its namespace keep out of the whole domain of a slice."""
+    kind: str = ""
+    excludes: frozenset[str] = frozenset()
+    """The other workloads of these kinds, in its namespace, keep out of the whole domain of a slice."""
     queued: bool = False
     """It runs through the cluster's queue, and so cannot use the nodes that are kept from the queue."""
     keeps: Literal["nodes", "domains"] | None = None

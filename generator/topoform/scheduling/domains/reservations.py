@@ -159,7 +159,7 @@ class Reservations:
         for other in overlapping:
             if other.holds and not other.is_safe_beside(other.competing + Counter({new.candidate: new.slices})):
                 return False
-        if not self._any_exclusive and not new.candidate.workload.exclusive:
+        if not self._any_exclusive and not new.candidate.workload.excludes:
             return True
         return not any(self._excludes(new, other) for other in self.by_candidate if other is not new.candidate)
 
@@ -190,7 +190,7 @@ class Reservations:
         return True
 
     def add(self, new: Reservation) -> None:
-        self._any_exclusive |= new.candidate.workload.exclusive
+        self._any_exclusive |= bool(new.candidate.workload.excludes)
         for other in self._overlapping(new):
             other.competing[new.candidate] += new.slices
             new.competing[other.candidate] += other.slices
@@ -228,11 +228,12 @@ class Reservations:
         return [other for other in found if other.candidate is not reservation.candidate]
 
     def _excludes(self, new: Reservation, other: Candidate) -> bool:
-        """Return whether one of the two workloads is exclusive, and they would meet in one of its domains."""
+        """Return whether one of the two workloads excludes the other, and they would meet in one of its domains."""
         if new.candidate.workload.namespace != other.workload.namespace:
             return False
-        for exclusive in (new.candidate, other):
-            if exclusive.workload.exclusive and self._entered_by(other, exclusive) & _domains_touched(new, exclusive):
+        for exclusive, visitor in ((new.candidate, other), (other, new.candidate)):
+            is_excluded = visitor.workload.kind in exclusive.workload.excludes
+            if is_excluded and self._entered_by(other, exclusive) & _domains_touched(new, exclusive):
                 return True
         return False
 
