@@ -177,16 +177,20 @@ class Reservations:
         self.surges = surges
         return True
 
-    def leaves_surges(self, new: Reservation, as_it_is: bool) -> bool:
-        """Return whether the surges keep their room beside the new reservation, in its domain as it is or first was."""
-        overlapping = self._overlapping(new) if self.surges else []
+    def can_spare(self, new: Reservation, as_it_is: bool) -> bool:
+        """Return whether a reservation that is allowed also leaves the surges their room.
+
+        Unless we take its domain `as_it_is`, all of that must hold at the domain's first size too.
+        """
+        if not self.surges and not new.candidate.index.has_changed:
+            return True
+        overlapping = self._overlapping(new)
         joined = [(new, _slices_by_workload(overlapping))]
-        joined += [(other, Counter({new.candidate: new.slices})) for other in overlapping]
+        joined += [(other, Counter({new.candidate: new.slices})) for other in overlapping if other.holds]
         for found, added in joined:
-            if not self.surges.keys().isdisjoint([found.candidate, *found.competing, *added]):
-                names = found.nodes if as_it_is else found.candidate.index.at_first_size(found.nodes)
-                if not found.surging(self.surges, names, added).is_safe():
-                    return False
+            names = found.nodes if as_it_is else found.candidate.index.at_first_size(found.nodes)
+            if not found.surging(self.surges, names, added).is_safe():
+                return False
         return True
 
     def add(self, new: Reservation) -> None:

@@ -77,15 +77,10 @@ def _other_domains(allocation: Allocation) -> list[str]:
 
 
 def _old_domains(allocation: Allocation) -> list[str]:
-    """Return those of the other domains that are no newer than the fence's own, and held a slice from the start."""
-    candidate, index = allocation.candidate, allocation.candidate.index
-    newest, found = max(map(index.arrival, _reserved(allocation)), default=0), []
-    for domain in _other_domains(allocation):
-        first = index.at_first_size(index.domains[domain])
-        has_grown = len(first) < len(index.domains[domain]) and not candidate.workload.by_group
-        if index.arrival(domain) <= newest and (not has_grown or candidate.fits(first, candidate.load(1))):
-            found.append(domain)
-    return found
+    """Return those of the other domains that are no newer than the fence's own."""
+    arrival = allocation.candidate.index.arrival
+    newest = max(map(arrival, _reserved(allocation)), default=0)
+    return [domain for domain in _other_domains(allocation) if arrival(domain) <= newest]
 
 
 def _reserved(allocation: Allocation) -> set[str]:
@@ -95,7 +90,7 @@ def _reserved(allocation: Allocation) -> set[str]:
 def _widen(booked: Reservations, allocation: Allocation, domain: str, as_it_is: bool = False) -> bool:
     """Add the domain to a fence if that is safe and costs no surge, and return whether it was added."""
     reservation = safe_reservation(booked, allocation.candidate, domain)
-    if not reservation or not booked.leaves_surges(reservation, as_it_is):
+    if not reservation or not booked.can_spare(reservation, as_it_is):
         return False
     booked.add(reservation)
     return True
