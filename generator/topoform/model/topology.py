@@ -47,6 +47,11 @@ class Room:
     """These are placeholders for the nodes that have yet to start."""
 
 
+def entry_arrival(name: str) -> str:
+    """Return the name under which a serving entry stands among the arrivals of switches and domains."""
+    return f"serving entry {name}"
+
+
 @dataclass(frozen=True)
 class Topology:
     """A Topology is a forest of switches.
@@ -62,7 +67,7 @@ class Topology:
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
     arrivals: Mapping[str, int] = field(default_factory=dict)
-    """This numbers the switches and NVLink domains that came after the first snapshot, from 1 for the oldest."""
+    """This numbers the later switches and NVLink domains, and the serving entries, in the order that they came."""
     growth: Mapping[str, int] = field(default_factory=dict)
     """This gives the GPU nodes that a switch or NVLink domain has gained since serving first saw it."""
     fillers: frozenset[str] = frozenset()

@@ -68,7 +68,10 @@ class Snapshot(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, re
     findings: tuple[Finding, ...] = ()
     vanished: tuple[Vanished, ...] = ()
     arrivals: tuple[tuple[str, ...], ...] = ()
-    """These switches and NVLink domains came after the first snapshot. Each row came together, the oldest first."""
+    """These switches and NVLink domains came after the first snapshot. Each row came together, the oldest first.
+
+    A serving entry stands before the first of them that came after it.
+    """
     growth: tuple[tuple[str, int], ...] = ()
     """With `serving`, this is the number of GPU nodes that a switch or NVLink domain has gained. It can be negative."""
     empty_rooms: tuple[EmptyRoom, ...] = ()

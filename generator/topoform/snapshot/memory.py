@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from topoform.model.names import domain_name, switch_name
 from topoform.model.node import Node
-from topoform.model.topology import SwitchPath, Vanished
+from topoform.model.topology import SwitchPath, Vanished, entry_arrival
 from topoform.providers.platforms import GKE_HOST
 from topoform.snapshot.file import Snapshot
+from topoform.snapshot.settings import Scope
 
 
 def remember(earlier: Sequence[Vanished], old: Sequence[Node], new: Sequence[Node]) -> list[Vanished]:
@@ -31,15 +32,24 @@ def shared_names(earlier: Sequence[SwitchPath], old: Sequence[Node], new: Sequen
     return sorted(found)
 
 
-def arrivals(previous: Snapshot, new: Sequence[Node], keep_absent: bool) -> list[tuple[str, ...]]:
+def arrivals(previous: Snapshot, new: Sequence[Node], scope: Scope) -> list[tuple[str, ...]]:
     """Return the switches and NVLink domains that the first snapshot lacked, in one row for each that added some.
 
-    With `keep_absent`, one that has no node now keeps its row, since an autoscaler may fill it again.
+    The row before has the serving entries that were added meanwhile, since only for those are these domains new.
     """
-    present = _group_names(new)
+    present, entries = _group_names(new), set(map(entry_arrival, scope.serving_entries))
     known = _group_names([*previous.nodes, *(room.sample for room in previous.empty_rooms)])
-    rows = [tuple(name for name in row if keep_absent or name in present) for row in previous.arrivals]
-    rows.append(tuple(sorted(present.difference(known, *rows))))
+
+    def stays(name: str) -> bool:
+        if name.startswith(entry_arrival("")):
+            return name in entries
+        return name in present or scope.has_rooms  # an autoscaler may fill it again
+
+    rows = [tuple(filter(stays, row)) for row in previous.arrivals]
+    if later := present.difference(known, *rows):
+        rows += [tuple(sorted(entries.difference(*rows))), tuple(sorted(later))]
+    while rows and entries.issuperset(rows[-1]):  # no domain came after these
+        rows.pop()
     return [row for row in rows if row]
 
 

@@ -62,6 +62,7 @@ class Scope:
     """This is true if `reserved` names a place that earlier snapshots know."""
     needs_cpu_nodes: bool = True
     """This is true if any output uses Nodes without GPUs."""
+    serving_entries: tuple[str, ...] = ()
     slurm_hosts: frozenset[str] = frozenset()
     """These are the host keys of Slurm's nodes, if its file is rendered. `nodes.include` cannot leave them out."""
 

@@ -93,7 +93,7 @@ def take_snapshot(
         domain_label=discovery.domain_label,
         findings=ordered([*findings, *split_racks(nodes)]),
         vanished=tuple(vanished),
-        arrivals=tuple(arrivals(previous, nodes, scope.has_rooms) if previous else ()),
+        arrivals=tuple(arrivals(previous, nodes, scope) if previous else ()),
         shared_names=tuple(shared_names(previous.shared_names if previous else (), old, nodes)),
         groups=tuple((name, real) for name, real in sorted(placed.groups.items()) if real != (name,)),
         switches=tuple(sorted(placed.switches.items())),

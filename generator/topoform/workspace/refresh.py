@@ -183,6 +183,7 @@ def _take(
     rosters = [other for other, config in inventory.sources.items() if config.provider_name == "slurm"]
     elastic = elastic_keys(repository.snapshots(inventory.name, rosters).values()) | rooms.keys
     scope = replace(scope, elastic=elastic, has_rooms=bool(rooms.memories))
+    scope = replace(scope, serving_entries=tuple(inventory.config.serving or ()))
     if inventory.config.slurm:
         in_slurm = (node for snapshot in known.values() for node in snapshot.slurm_nodes())
         scope = replace(scope, slurm_hosts=frozenset(host_key(node.hostname or node.name) for node in in_slurm))

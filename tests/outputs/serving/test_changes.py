@@ -163,6 +163,18 @@ def test_a_new_rack_moves_none_of_the_entries_that_only_just_fit(repo):
         assert repo.generate().files("serving") == before
 
 
+def test_an_entry_that_comes_after_a_rack_takes_it_and_keeps_it(repo):
+    serving = {"a": whole_nodes(2, 1, 1)}
+    repo.start({"nodeLabels": {}, "serving": serving}, kubernetes=node_list(eks_nodes("a", 6)))
+    repo.snapshot(kubernetes=node_list(eks_nodes("a", 6, 6))).generate(serving=serving | {"b": whole_nodes(2, 1, 1)})
+    assert [own["sets"] for own in repo.topology()["plan"]["serving"].values()] == [
+        {"a": ["nn-leaf0"]},
+        {"b": ["nn-leaf1"]},
+    ]
+    before = repo.files("serving")
+    assert repo.snapshot(kubernetes=node_list(eks_nodes("a", 6, 6, 9))).generate().files("serving") == before
+
+
 def test_a_rack_that_has_grown_stays_with_the_fence_that_had_it(repo):
     half = entry(slices=1, prefill={"gpus": 4}, decode={"replicas": 2, "gpus": 4})
     before = fenced(serve(repo, (7, 4, 8, 7, 4, 3, 6), a=whole_nodes(1, 2, 2), b=half).generate(), "b")

@@ -45,9 +45,13 @@ def _has_room(planned: SetPlan, neighbours: Sequence[Reservation], surges: Surge
     layout, nodes = planned.layout, set(planned.nodes)
     if layout.workload.domain_per_group and len(planned.reservations) < layout.candidate.workload.slices:
         return False
-    own = [found.surging(surges, found.in_service()) for found in planned.reservations]
-    beside = [found.surging(surges, found.in_service()) for found in neighbours if not nodes.isdisjoint(found.nodes)]
+    own = [_today(found, surges) for found in planned.reservations]
+    beside = [_today(found, surges) for found in neighbours if not nodes.isdisjoint(found.nodes)]
     return all(found.is_safe() for found in own + beside) and not queue_problems(layout, own, site)
+
+
+def _today(reservation: Reservation, surges: Surges) -> Reservation:
+    return reservation.surging(surges, reservation.in_service(), reservation.competing)
 
 
 def _quota_holds(before: Sequence[ServingPlan], after: Sequence[ServingPlan], site: Site) -> bool:

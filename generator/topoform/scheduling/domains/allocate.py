@@ -4,8 +4,8 @@ The search is greedy. Workloads reserve one after another: those with no choice 
 the largest domains. After a shortfall it tries the smallest domains, and then puts the workload that fell short in
 front. If no attempt fits all, the one that fits the most is reported. Last, the room that is left is shared out.
 
-Wherever there is a choice, older domains come first and each counts with its first size. So a new rack, or a node that
-comes or goes, changes no choice.
+Wherever there is a choice, the domains that were there before a workload come first, and each counts with its first
+size. So a new rack, or a node that comes or goes, changes no choice.
 """
 
 from bisect import bisect_left
@@ -97,8 +97,8 @@ def _on_oldest_racks(requests: Sequence[DomainRequest]) -> _Attempt:
     best = _best_attempt(requests, newest=inf)
     if best.short or len(requests) == 1:
         return best
-    indexes = {allocation.candidate.index for allocation in best.allocations}
-    earlier = sorted({index.arrival(domain) for index in indexes for domain in index.domains})[:-1]
+    kinds = {(own.candidate.index, own.candidate.since): own.candidate for own in best.allocations}
+    earlier = sorted({candidate.arrival(domain) for candidate in kinds.values() for domain in candidate.domains})[:-1]
     attempt_until = cache(partial(_best_attempt, requests))
     enough = bisect_left(earlier, True, key=lambda newest: attempt_until(newest).levels == best.levels)
     return attempt_until(earlier[enough]) if enough < len(earlier) else best

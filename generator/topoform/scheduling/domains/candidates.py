@@ -9,7 +9,7 @@ from typing import Literal
 
 from topoform.model.names import domain_name
 from topoform.model.node import Node
-from topoform.model.topology import Topology
+from topoform.model.topology import Topology, entry_arrival
 from topoform.scheduling.domains.fit import HostedPods, Load, is_sure_to_fit
 from topoform.scheduling.labeling import Level, Reader
 
@@ -45,7 +45,7 @@ class DomainIndex:
     def __init__(self, domain_of: Reader, hosts: Iterable[Mapping[str, Node]], history: Topology | None = None) -> None:
         """`history` tells when each domain came, and how it has grown."""
         self._domain_of = domain_of
-        self._arrivals = history.arrivals if history else {}
+        self.arrivals = history.arrivals if history else {}
         self._growth = dict(history.growth) if history else {}
         if history:  # a platform's label spells a switch as its source does
             self._growth |= {history.given_names.get(name, name): nodes for name, nodes in history.growth.items()}
@@ -75,11 +75,7 @@ class DomainIndex:
     @property
     def has_changed(self) -> bool:
         """Whether racks or nodes have come or gone since the first snapshot."""
-        return bool(self._arrivals or self._growth)
-
-    def arrival(self, domain: str) -> int:
-        """Return 0 for a domain of the first snapshot, and more the later it came."""
-        return self._arrivals.get(domain, 0)
+        return bool(self.arrivals or self._growth)
 
     def at_first_size(self, names: Sequence[str]) -> Sequence[str]:
         """Return the nodes with each domain's growth undone. One stands twice in the place of one that has left."""
@@ -119,6 +115,9 @@ class Candidate:
         self.index = index or DomainIndex(domain_of, [pods.hosts for pods in pod_sets])
         self.nodes = self.index.nodes
         """Those that some pod set may use."""
+        arrivals = self.index.arrivals
+        self.since = arrivals.get(entry_arrival(workload.name)) or max(arrivals.values(), default=0)
+        """When the workload came. If no domain has come since, that was not recorded."""
         sizes = [(sorted(pods.template.request.items()), pods.count) for pods in pod_sets]
         self.shape = (self.index, workload.fence, workload.queued, workload.keeps, repr(sizes))
         """Equal for candidates whose slices need the same room."""
@@ -127,6 +126,11 @@ class Candidate:
     def domains(self) -> dict[str, list[str]]:
         """The names of `nodes`, by domain."""
         return self.index.domains
+
+    def arrival(self, domain: str) -> int:
+        """Return 0 for a domain that was there before the workload, and more the later it came."""
+        arrival = self.index.arrivals.get(domain, 0)
+        return arrival if arrival > self.since else 0
 
     def gpus(self, names: Collection[str]) -> int:
         return sum(self.nodes[name].gpus or 0 for name in names)

@@ -78,16 +78,22 @@ class Reservation:
         nodes = self.candidate.nodes
         return [name for name in self.nodes if not (nodes[name].absent or nodes[name].unschedulable)]
 
-    def surging(self, surges: Surges, names: Sequence[str], also: Counter[Candidate] | None = None) -> "Reservation":
+    def surging(self, surges: Surges, names: Sequence[str], competing: Counter[Candidate]) -> "Reservation":
         """Return the reservation on other nodes, with the workloads that have a surge at their peak."""
-        competing = self.competing + (also or Counter())
         at_peak = Counter({surges.get(other, other): slices for other, slices in competing.items()})
-        return Reservation(
-            surges.get(self.candidate, self.candidate), self.domain, names, self.slices, competing=at_peak
-        )
+        own = surges.get(self.candidate, self.candidate)
+        return Reservation(own, self.domain, names, self.slices, competing=at_peak)
 
     def is_safe(self) -> bool:
         return self.is_safe_beside(self.competing)
+
+    def holds_surges(self, surges: Surges, competing: Counter[Candidate], as_it_is: bool = False) -> bool:
+        """Return whether it is safe during the surges. Unless taken `as_it_is`, its domain has its first size."""
+        at_peak = self.surging(surges, self.nodes, competing)
+        if (key := (at_peak.worst_load(), as_it_is)) not in self._proved:
+            at_peak.nodes = self.nodes if as_it_is else self.candidate.index.at_first_size(self.nodes)
+            self._proved[key] = at_peak.is_safe()
+        return self._proved[key]
 
     def headroom(self) -> Headroom:
         load = self.worst_load()
@@ -116,24 +122,25 @@ class Reservations:
         self._entered: dict[tuple[Candidate, Candidate], set[str]] = {}
         """For a workload and an exclusive one, the domains of the second's level that the first may enter."""
         self._any_exclusive = False
-        self._by_age: dict[tuple[DomainIndex, bool], list[tuple[list[str], dict[str, None]]]] = {}
+        self._by_age: dict[tuple[DomainIndex, int, bool], list[tuple[list[str], dict[str, None]]]] = {}
         """For each age, its domains by size, and those of them in which nothing was reserved when we last looked."""
         self.surges: dict[Candidate, Candidate] = {}
         """The surges for which fences must leave room as they widen."""
         self.full: set[tuple[object, str]] = set()
         """Each shape and domain for which there was no room. Adding reservations can only make less."""
 
-    def by_preference(self, index: DomainIndex, largest_first: bool) -> Iterator[str]:
+    def by_preference(self, candidate: Candidate, largest_first: bool) -> Iterator[str]:
         """Yield the oldest domains first, so that a new one moves nothing.
 
         Among those of one age, the ones in which nothing is reserved come first, by size, and then the others.
         """
-        if (index, largest_first) not in self._by_age:
+        index = candidate.index
+        if (key := (index, candidate.since, largest_first)) not in self._by_age:
             by_size = sorted(index.gpus, key=index.first_gpus.__getitem__, reverse=largest_first)
-            by_age = groupby(sorted(by_size, key=index.arrival), index.arrival)
+            by_age = groupby(sorted(by_size, key=candidate.arrival), candidate.arrival)
             ages = [list(same) for arrival, same in by_age if arrival <= self.newest]
-            self._by_age[index, largest_first] = [(domains, dict.fromkeys(domains)) for domains in ages]
-        for domains, unreserved in self._by_age[index, largest_first]:
+            self._by_age[key] = [(domains, dict.fromkeys(domains)) for domains in ages]
+        for domains, unreserved in self._by_age[key]:
             for domain in list(unreserved):
                 if self.any_reserved(index.domains[domain]):
                     del unreserved[domain]
@@ -171,27 +178,20 @@ class Reservations:
         """Keep room for a surge if the workload's reservations have it, and return whether they do."""
         own = dict.fromkeys(self.by_candidate[candidate])
         surges = self.surges | {candidate: surging}
-        for found in own | {other: None for reservation in own for other in self._overlapping(reservation)}:
-            if not found.surging(surges, found.candidate.index.at_first_size(found.nodes)).is_safe():
-                return False
+        affected = own | {other: None for reservation in own for other in self._overlapping(reservation)}
+        if not all(found.holds_surges(surges, found.competing) for found in affected):
+            return False
         self.surges = surges
         return True
 
     def can_spare(self, new: Reservation, as_it_is: bool) -> bool:
-        """Return whether a reservation that is allowed also leaves the surges their room.
-
-        Unless we take its domain `as_it_is`, all of that must hold at the domain's first size too.
-        """
+        """Return whether a reservation that is allowed also leaves the surges their room."""
         if not self.surges and not new.candidate.index.has_changed:
             return True
-        overlapping = self._overlapping(new)
-        joined = [(new, _slices_by_workload(overlapping))]
-        joined += [(other, Counter({new.candidate: new.slices})) for other in overlapping if other.holds]
-        for found, added in joined:
-            names = found.nodes if as_it_is else found.candidate.index.at_first_size(found.nodes)
-            if not found.surging(self.surges, names, added).is_safe():
-                return False
-        return True
+        overlapping, added = self._overlapping(new), Counter({new.candidate: new.slices})
+        return new.holds_surges(self.surges, _slices_by_workload(overlapping), as_it_is) and all(
+            other.holds_surges(self.surges, other.competing + added, as_it_is) for other in overlapping if other.holds
+        )
 
     def add(self, new: Reservation) -> None:
         self._any_exclusive |= bool(new.candidate.workload.excludes)

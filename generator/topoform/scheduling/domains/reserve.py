@@ -80,7 +80,7 @@ def _reserve_level(booked: Reservations, candidate: Candidate, pinned: Sequence[
         return _slices_held(booked, candidate) >= workload.slices
     pins_hold = [_reserve_pinned(booked, candidate, domain, slices) for domain, slices in Counter(pinned).items()]
     if not pinned or workload.pins_each_slice:
-        for domain in booked.by_preference(candidate.index, largest_first):
+        for domain in booked.by_preference(candidate, largest_first):
             if len(booked.by_candidate[candidate]) >= workload.slices:
                 break
             if domain not in pinned:
@@ -118,7 +118,7 @@ def _pool(booked: Reservations, candidate: Candidate, pinned: Sequence[str], lar
     names: list[str] = []
     shared: list[str] = []
     enough = None
-    for domain in pinned or booked.by_preference(candidate.index, largest_first):
+    for domain in pinned or booked.by_preference(candidate, largest_first):
         members = candidate.domains.get(domain, [])
         free = _unreserved(booked, members)
         shared += members

@@ -73,12 +73,12 @@ def _other_domains(allocation: Allocation) -> list[str]:
         is_the_queues = candidate.workload.keeps and any(name in candidate.queue_nodes for name in names)
         if domain not in reserved and not is_the_queues:
             others.append(domain)
-    return sorted(others, key=candidate.index.arrival)
+    return sorted(others, key=candidate.arrival)
 
 
 def _old_domains(allocation: Allocation) -> list[str]:
     """Return those of the other domains that are no newer than the fence's own."""
-    arrival = allocation.candidate.index.arrival
+    arrival = allocation.candidate.arrival
     newest = max(map(arrival, _reserved(allocation)), default=0)
     return [domain for domain in _other_domains(allocation) if arrival(domain) <= newest]
 
@@ -89,8 +89,12 @@ def _reserved(allocation: Allocation) -> set[str]:
 
 def _widen(booked: Reservations, allocation: Allocation, domain: str, as_it_is: bool = False) -> bool:
     """Add the domain to a fence if that is safe and costs no surge, and return whether it was added."""
-    reservation = safe_reservation(booked, allocation.candidate, domain)
-    if not reservation or not booked.can_spare(reservation, as_it_is):
+    candidate = allocation.candidate
+    question = ((booked.surges.get(candidate, candidate).shape, as_it_is), domain)
+    if question in booked.full or not (reservation := safe_reservation(booked, candidate, domain)):
+        return False
+    if not booked.can_spare(reservation, as_it_is):
+        booked.full.add(question)  # so that the other workloads of this shape need not ask
         return False
     booked.add(reservation)
     return True
