@@ -345,7 +345,8 @@ def test_a_job_in_a_flavor_without_a_topology_may_run_in_waves():
         (pod(2, labels={"version": "two"}), 2, "placed"),
         (pod(1), 2, "placed"),
         (pod(3), 2, "update-may-hang"),
-        (pod(2), 3, "update-may-hang"),
+        (pod(2), 3, "invalid-object"),
+        (pod(2), 1, "invalid-object"),
         (pod(2, nodeSelector={ROW: "row0"}), 2, "invalid-object"),
     ],
 )

@@ -15,7 +15,7 @@ from topoform.scheduling.running_rules import RunningRules
 from topoform.scheduling.schedulers.default import DefaultScheduler
 from topoform.scheduling.schedulers.kai import KaiScheduler
 from topoform.scheduling.schedulers.kueue.annotations import ignored_annotations
-from topoform.scheduling.schedulers.kueue.changes import refused_or_missed
+from topoform.scheduling.schedulers.kueue.changes import endless_update, refused_or_missed
 from topoform.scheduling.schedulers.kueue.scheduler import KueueScheduler
 from topoform.scheduling.schedulers.volcano import VolcanoScheduler
 from topoform.scheduling.shared_volumes import SharedVolumes
@@ -82,10 +82,11 @@ class Admitter:
         occupancy = self.context.state.known.occupancy
         return [*self._quotas.in_use(occupancy), *self._kueue.in_use(occupancy.reservations)]
 
-    def about_change(self, old: Workload, new: Workload) -> list[Reason]:
-        """Return what a scheduler makes of the update itself."""
-        is_queued = self._by_scheduler([old, new])[self._kueue] == [old, new]
-        return list(refused_or_missed(old, new)) if is_queued else []
+    def about_change(self, old: Workload | None, new: Workload) -> list[Reason]:
+        """Return what a scheduler makes of the update from `old`, and of any later one."""
+        queued = self._by_scheduler([old, new] if old else [new])[self._kueue]
+        reasons = list(refused_or_missed(old, new)) if old and queued == [old, new] else []
+        return [*reasons, *endless_update(new)] if new in queued else reasons
 
     def _by_scheduler(self, workloads: Sequence[Workload]) -> dict[Scheduler, list[Workload]]:
         found: dict[Scheduler, list[Workload]] = {scheduler: [] for scheduler in self._schedulers}

@@ -134,8 +134,7 @@ class Evaluation:
     def _at_its_largest(self, admitted: Admitted) -> Result:
         """A rule or a count that refutes it comes first. What is not modelled hides any weaker finding."""
         workload = admitted.workload
-        old = self._previous.get(workload)
-        reasons = [*admitted.reasons, *(self._admitter.about_change(old, workload) if old else ())]
+        reasons = [*admitted.reasons, *self._admitter.about_change(self._previous.get(workload), workload)]
         by_rule = min(reasons, key=lambda reason: VERDICTS.index(reason.verdict), default=None)
         if by_rule and (by_rule.verdict == "never" or by_rule.code is ReasonCode.KIND_NOT_MODELLED):
             return Result(by_rule)

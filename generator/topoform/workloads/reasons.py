@@ -60,7 +60,7 @@ class ReasonCode(StrEnum):
     POD_TOO_LARGE = "pod-too-large", _UNSCHEDULABLE, "A pod needs more than any of its nodes has."
     QUEUE_CLOSED = "queue-closed", _UNSCHEDULABLE, "Its queue is stopped, or does not admit its namespace."
     UNTOLERATED_TAINT = "untolerated-taint", _UNSCHEDULABLE, "Each node for a pod has a taint that keeps it off."
-    UPDATE_HANGS = "update-hangs", _UNSCHEDULABLE, "It runs, but there is no room for an update of it to finish."
+    UPDATE_HANGS = "update-hangs", _UNSCHEDULABLE, "It runs, but an update of it has no room or no way to finish."
     VOLUME_IN_USE = "volume-in-use", _UNSCHEDULABLE, "More pods or nodes need a volume than its access mode allows."
 
     BAD_ORDER = "bad-order", _MAY_STRAND, "There is room, but some order of scheduling leaves a pod without a node."

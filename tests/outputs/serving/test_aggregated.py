@@ -155,8 +155,9 @@ QUEUED = {"placement": {"mode": "kueue"}}
     [
         (PAIRS, QUEUED, QUEUED | {"model": "example/other", "version": "0.28.0", "args": ["--enforce-eager"]}, None),
         (PAIRS, QUEUED, QUEUED | {"engine": "sglang"}, "ports"),
+        (PAIRS, QUEUED, QUEUED | {"resources": {"limits": {"memory": "1Gi"}}}, "its pods grow"),
         (PAIRS, QUEUED, QUEUED | {"aggregated": PAIRS | {"gpus": 4}}, "requests"),
-        (PAIRS, QUEUED, QUEUED | {"aggregated": {"nodes": 4, "gpus": 8}}, "group size"),
+        (PAIRS, QUEUED, QUEUED | {"aggregated": {"nodes": 4, "gpus": 8}}, "size"),
         (PAIRS, QUEUED, QUEUED | {"tolerations": [{"key": "a", "operator": "Exists"}]}, "tolerations"),
         (PAIRS, QUEUED, {}, "queue"),
         (PAIRS, {}, {"engine": "sglang"}, None),
@@ -168,14 +169,50 @@ def test_diff_names_the_changes_that_kueue_refuses(repo, role, before, after, re
     sections = {"nodeLabels": {}, "kueue": {}, "serving": {"m": aggregated(role, **before)}}
     repo.start(sections, table=racks(4, 4, 4)).generate().commit().configure(serving={"m": aggregated(role, **after)})
     messages = [risk["message"] for risk in repo.diff()["risks"] if risk["code"] == "kueue-immutable"]
-    assert [f"changes its {refused}, " in text and "m-server`" in text for text in messages] == [True] * bool(refused)
+    assert [refused in text and "m-server`" in text for text in messages] == [True] * bool(refused)
 
 
-@pytest.mark.parametrize(("changes", "has_gap"), [({"model": "example/other"}, False), ({"engine": "sglang"}, True)])
-def test_a_single_group_has_a_gap_only_if_its_router_changes_too(repo, changes, has_gap):
-    role = PAIRS | {"replicas": 1}
-    serve(repo, (2, 2), m=aggregated(role)).generate().commit().configure(serving={"m": aggregated(role, **changes)})
-    assert ("serving-gap" in repo.risks()) == has_gap
+@pytest.mark.parametrize(
+    ("replicas", "own", "changes", "cure"),
+    [
+        (1, {}, {"model": "example/other"}, None),
+        (1, {"rollout": {"maxSurge": 1}}, {"model": "example/other"}, "set `rollout"),
+        (1, QUEUED, {"model": "example/other"}, "merge a change to 2 replicas"),
+        (2, QUEUED, {"model": "example/other"}, None),
+        (1, {}, {"engine": "sglang"}, "merge a change to 3 replicas"),
+        (2, {}, {"engine": "sglang"}, "set `rollout"),
+        (3, {}, {"engine": "sglang"}, None),
+    ],
+)
+def test_diff_says_when_groups_have_a_gap_and_how_to_avoid_it(repo, replicas, own, changes, cure):
+    model = aggregated(PAIRS | {"replicas": replicas}, **own)
+    serve(repo, (2, 2, 2), m=model).generate().commit().configure(serving={"m": model | changes})
+    messages = [risk["message"] for risk in repo.diff()["risks"] if risk["code"] == "serving-gap"]
+    assert [f"first {cure}" in message for message in messages] == [True] * bool(cure)
+
+
+@pytest.mark.parametrize(
+    ("replicas", "surge", "unavailable", "hangs"),
+    [
+        (1, 1, 0, True),
+        (4, 1, 0, True),
+        (4, 3, 1, False),
+        (2, "50%", 2, True),
+        (3, "100%", 2, True),
+        (2, "100%", 2, False),
+    ],
+)
+def test_a_surge_that_hangs_under_kueue_is_refused_by_generate_and_by_check(repo, replicas, surge, unavailable, hangs):
+    """These are as LWS 0.10 and Kueue 0.19 behaved."""
+    model = aggregated(PAIRS | {"replicas": replicas}, **QUEUED)
+    (groups,) = serve(repo, [16], m=model).generate().documents("serving/m/leaderworkersets.yaml")
+    rollout = {"maxSurge": surge, "maxUnavailable": unavailable}
+    assert groups["spec"]["rolloutStrategy"]["rollingUpdateConfiguration"] == {"maxSurge": 0, "maxUnavailable": 1}
+    groups["spec"]["rolloutStrategy"]["rollingUpdateConfiguration"] = rollout
+    checked = repo.run("check", "-f", repo.file("own.json", groups), status=None)
+    built = repo.configure(serving={"m": model | {"rollout": rollout}}).run("generate", status=None)
+    assert ["an update of it cannot finish" in result.output for result in (checked, built)] == [hangs, hangs]
+    assert (checked.exit_code, built.exit_code) == (hangs, 2 * hangs)
 
 
 @pytest.mark.parametrize(

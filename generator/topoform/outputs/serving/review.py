@@ -9,6 +9,7 @@ from topoform.model.finding import count
 from topoform.model.hostlist import brief
 from topoform.outputs.change import Change, Effect, Risk
 from topoform.outputs.plan import Plan
+from topoform.outputs.serving.entry import Entry
 from topoform.outputs.serving.plan import ServingPlan
 from topoform.outputs.serving.revisions import Revision, changed_sets
 from topoform.outputs.serving.rollout import Gap, gap, surging
@@ -92,24 +93,31 @@ def _set_risks(
     if was.namespace != now.namespace:
         message = f"the set {name} is deleted from the namespace {was.namespace}, and its model servers stop"
         yield Risk("set-removed", f"{message}; a new set starts in {now.namespace}")
-    elif refused := was.refused_changes(now):
-        message = f"the {now.kind} of {name} changes its {' and '.join(refused)}, which Kueue refuses"
-        command = f"kubectl -n {now.namespace} delete {now.kind.lower()} {entry.workload.object_name(name)}"
+    elif refused := was.kueues_objection(now):
+        message = f"{name} cannot be changed while it runs: {refused}"
+        command = f"kubectl -n {now.namespace} delete {entry.workload.kind.lower()} {entry.workload.object_name(name)}"
         advice = f"roll it out as a new entry, or after the merge stop its servers with `{command}`"
         yield Risk("kueue-immutable", f"{message}; {advice}")
     elif was.templates != now.templates:
         yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
         if not (differences := " and ".join(was.differences(now))):
             return
+        new_routers = was.programs != now.programs
         if not entry.workload.aggregated and not (was.label and now.label):
             advice = "merge the rest of this change first" if now.label else "roll it out as a new entry"
             yield Risk("revisions-clash", f"{name} changes {differences}, so {_REFUSED}; {advice}")
-        elif before and (length := entry.gap(before.replicas, was.programs != now.programs)):
+        elif before and (length := entry.gap(before.replicas, new_routers)):
             message = f"{entry.workload.name} changes {differences}, and there will be a gap: {_GAPS[length]}"
-            cure = "set `rollout: {maxSurge: 1, maxUnavailable: 0}`, and the build says what room that needs"
-            if gap(surging(entry.workload), before.replicas, was.programs != now.programs):
-                cure = f"merge a second replica for a role, and {cure}"
-            yield Risk("serving-gap", f"{message}; to avoid it, first {cure}")
+            yield Risk("serving-gap", f"{message}; to avoid it, first {_cure(entry.workload, before, new_routers)}")
+
+
+def _cure(entry: Entry, before: EntrySummary, new_routers: bool) -> str:
+    surge = "set `rollout: {maxSurge: 1, maxUnavailable: 0}`, and the build says what room that needs"
+    if not gap(surging(entry), before.replicas, new_routers):
+        return surge
+    if entry.aggregated:
+        return f"merge a change to {3 if new_routers else 2} replicas, with the default rollout"
+    return f"merge a second replica for a role, and {surge}"
 
 
 def _entry_risks(

@@ -11,19 +11,10 @@ from topoform.outputs.serving.engines import ENGINES, engine_build
 from topoform.outputs.serving.entry import flag_value
 from topoform.outputs.serving.files import SET_FILES
 from topoform.outputs.serving.pod import REVISION_LABEL, SET_LABEL
+from topoform.outputs.serving.sets import as_workload
+from topoform.scheduling.schedulers.kueue.changes import refused_or_missed
+from topoform.workloads.model import Workload
 from topoform.workloads.source import QUEUE_LABEL
-
-_FIXED_POD_FIELDS = (
-    "nodeSelector",
-    "affinity",
-    "tolerations",
-    "runtimeClassName",
-    "priority",
-    "topologySpreadConstraints",
-    "overhead",
-    "resourceClaims",
-    "resources",
-)
 
 
 @dataclass(frozen=True)
@@ -38,18 +29,16 @@ class Revision:
     """Each engine with its build."""
     programs: frozenset[str]
     """Each engine's name alone. Another needs another router."""
-    kind: str
-    queue: str | None
+    workload: Workload
 
-    def refused_changes(self, new: "Revision") -> list[str]:
-        """Name the changes that Kueue's webhook refuses. A DisaggregatedSet escapes it, by making new objects."""
-        if self.kind != new.kind or not (self.queue or new.queue):
-            return []
-        changed = ["queue"] if self.queue != new.queue else []
-        if self.kind == "LeaderWorkerSet" and not changed:
-            before, after = _fixed_by_kueue(self.templates[""]), _fixed_by_kueue(new.templates[""])
-            changed += [part for part in after if before[part] != after[part]]
-        return changed
+    def kueues_objection(self, new: "Revision") -> str | None:
+        """Say why Kueue would refuse the change or let it hang. It never sees a change of a DisaggregatedSet."""
+        old_queue, new_queue = (side.workload.manifest.text("metadata", "labels", QUEUE_LABEL) for side in (self, new))
+        if self.workload.manifest.kind != new.workload.manifest.kind or not (old_queue or new_queue):
+            return None
+        if old_queue != new_queue:
+            return "Kueue refuses a change of its queue"
+        return next((reason.message for reason in refused_or_missed(self.workload, new.workload)), None)
 
     def differences(self, new: "Revision") -> list[str]:
         """Name the differences that would fail the handshake between prefill and decode."""
@@ -61,18 +50,6 @@ class Revision:
         ]
         is_relabelled = self.label and new.label and self.label != new.label
         return found or (["a setting that prefill and decode must share"] if is_relabelled else [])
-
-
-def _fixed_by_kueue(group: dict[str, Any]) -> dict[str, Any]:
-    """Return the parts of a LeaderWorkerSet's groups from which Kueue made its Workloads. The leader's are the same."""
-    spec = group["workerTemplate"]["spec"]
-    containers = [*spec.get("initContainers", ()), *spec["containers"]]
-    pods = [group.get(name) for name in ("leaderTemplate", "workerTemplate")]
-    return {
-        "group size": group.get("size"),
-        "requests": [container.get("resources", {}).get("requests") for container in containers],
-        "ports": [pod and [container.get("ports") for container in pod["spec"]["containers"]] for pod in pods],
-    } | {name: spec.get(name) for name in _FIXED_POD_FIELDS}
 
 
 def changed_sets(change: Change[Any]) -> Iterator[tuple[str, Revision, Revision]]:
@@ -108,6 +85,5 @@ def _revision(found: Any) -> tuple[str, Revision]:
                 programs.add(container["name"])
     namespace, label = found["metadata"].get("namespace"), labels.get(REVISION_LABEL)
     name = labels.get(SET_LABEL, found["metadata"]["name"])
-    queue = found["metadata"].get("labels", {}).get(QUEUE_LABEL)
     runs = frozenset(models), frozenset(engines), frozenset(programs)
-    return name, Revision(namespace, templates, label, *runs, found["kind"], queue)
+    return name, Revision(namespace, templates, label, *runs, as_workload(found))

@@ -32,13 +32,21 @@ def gap(entry: Entry, replicas_before: Mapping[str, int] | None = None, new_rout
     if not all(role.before and role.after for role in roles):
         return Gap.NONE
     if entry.aggregated:
-        (only,) = roles
-        if only.unavailable >= only.after and (entry.kind == "Deployment" or not only.surge):
-            return Gap.STARTUP
-        return Gap.SECONDS if new_routers and entry.kind == "LeaderWorkerSet" and only.after <= only.surge else Gap.NONE
+        return _gap_of_replicas(entry, roles[0], new_routers)
     # The routers need seconds to switch. They have them only if old groups outlast the start of a second new batch.
     batches = {new for old, new in steps(roles) if all(old) and all(new)}
     return Gap.NONE if len(batches) > 1 else Gap.SECONDS if batches else Gap.STARTUP
+
+
+def _gap_of_replicas(entry: Entry, update: RoleUpdate, new_routers: bool) -> Gap:
+    is_groups = entry.kind == "LeaderWorkerSet"
+    if is_groups and entry.queue:  # Kueue does not let a surge stand in for a group
+        update = update._replace(surge=0, unavailable=max(update.unavailable, 1))
+    if update.unavailable >= update.after:
+        return Gap.STARTUP
+    # LWS, unlike a Deployment, takes its second step at once. New routers need old groups that outlast that step.
+    outlasting = update.after - 2 * update.unavailable - update.surge
+    return Gap.SECONDS if new_routers and is_groups and outlasting <= 0 else Gap.NONE
 
 
 def surging(entry: Entry, names: tuple[str, ...] | None = None) -> Entry:

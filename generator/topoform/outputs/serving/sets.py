@@ -45,10 +45,14 @@ def server_set(entry: Entry, transport: Transport, level: Level, name: str, slic
     return manifest("disaggregatedset.x-k8s.io/v1", *identity, spec=present(spec))
 
 
+def one_slice(entry: Entry, transport: Transport, level: Level) -> Object:
+    """Return the object for a single slice, with no fence."""
+    return server_set(entry, transport, level, entry.set_names[0], 1, lambda template: template)
+
+
 def roles_at_peak(entry: Entry, transport: Transport, level: Level) -> tuple[PodGroup, ...]:
     """Return the groups of each role in one slice, at the peak of an update, as their controller would make them."""
-    name = entry.set_names[0]
-    rendered = server_set(entry, transport, level, name, 1, lambda template: template)
+    name, rendered = entry.set_names[0], one_slice(entry, transport, level)
     claims = [compute_domain(entry, name), *(claim_template(entry, role, transport) for role in entry.roles)]
     groups = as_workload(rendered, filter(None, claims)).at_peak().groups
     return groups if entry.aggregated else groups[0].subgroups

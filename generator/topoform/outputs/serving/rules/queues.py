@@ -10,10 +10,12 @@ from topoform.outputs.kueue.settings import WaitForPodsReady, release
 from topoform.outputs.serving.claims import claimed_devices
 from topoform.outputs.serving.layout import EntryAtLevel
 from topoform.outputs.serving.patches import container
+from topoform.outputs.serving.sets import as_workload, one_slice
 from topoform.outputs.serving.site import Site
 from topoform.scheduling.cluster import allocatable
 from topoform.scheduling.domains.fit import HostedPods
 from topoform.scheduling.domains.reservations import Reservation
+from topoform.scheduling.schedulers.kueue.changes import endless_update
 
 _USUAL_WAIT = WaitForPodsReady(timeout="30m")  # Kueue's default since 0.19
 
@@ -21,7 +23,12 @@ _USUAL_WAIT = WaitForPodsReady(timeout="30m")  # Kueue's default since 0.19
 def queue_problems(layout: EntryAtLevel, reservations: Sequence[Reservation], site: Site) -> list[Problem]:
     if not layout.workload.queue:
         return []
-    found = [*_evictions(layout, site), *_unmapped_claims(layout, site), *_shared_ports(layout, reservations)]
+    found = [
+        *_endless_update(layout),
+        *_evictions(layout, site),
+        *_unmapped_claims(layout, site),
+        *_shared_ports(layout, reservations),
+    ]
     return list({problem.message: problem for problem in found}.values())
 
 
@@ -48,6 +55,12 @@ def sharing_problems(reservations: Sequence[Reservation], site: Site) -> Iterato
                 hint = "set `placement: {mode: kueue}`; or give it and Kueue each their own nodeSelector"
                 yield Problem(message, hint, ("serving", name))
                 return
+
+
+def _endless_update(layout: EntryAtLevel) -> Iterator[Problem]:
+    workload = layout.workload
+    for reason in endless_update(as_workload(one_slice(workload, layout.transport, layout.level))):
+        yield Problem(f"{workload.name}: {reason.message}", reason.hint, workload.key("rollout"))
 
 
 def _evictions(layout: EntryAtLevel, site: Site) -> Iterator[Problem]:

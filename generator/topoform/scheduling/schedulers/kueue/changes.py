@@ -19,6 +19,22 @@ _FIXED_FIELDS = (
 _HINT = "delete the workload and create it again, or give the new one another name"
 
 
+def endless_update(workload: Workload) -> Iterator[Reason]:
+    """Kueue 0.19 admits a LeaderWorkerSet's surge only until `replicas` groups are new, and reads a percentage as 0."""
+    group = workload.groups[0] if workload.manifest.kind == "LeaderWorkerSet" else None
+    if not group or not (rollout := group.rollout) or not rollout.surge:
+        return
+    is_share = isinstance(workload.manifest.at(*rollout.location, "maxSurge"), str)
+    if not rollout.unavailable:
+        cause = "Kueue withdraws its surge before the last group is replaced, and maxUnavailable is 0"
+    elif is_share and min(rollout.surge, rollout.unavailable) < group.replicas:
+        cause = "Kueue admits no surge that is given as a percentage"
+    else:
+        return
+    hint = "set maxSurge to 0, and maxUnavailable to 1 or more"
+    yield Reason(ReasonCode.UPDATE_HANGS, f"an update of it cannot finish, since {cause}", hint, rollout.location)
+
+
 def refused_or_missed(old: Workload, new: Workload) -> Iterator[Reason]:
     """Kueue's webhook refuses most changes to what a pod needs. Those that it misses leave its admission too small."""
     if new.manifest.kind not in _ADMITTED_ONCE:
@@ -39,9 +55,9 @@ def refused_or_missed(old: Workload, new: Workload) -> Iterator[Reason]:
         message = "Kueue refuses to scale a StatefulSet that it manages, except to or from 0"
         yield invalid(message, "scale it to 0 first", ("spec", "replicas"))
     sizes = [side.groups[0].min_available or 0 for side in (old, new)]
-    if sizes[1] > sizes[0]:
-        message = "its groups grow, and Kueue goes on admitting them at their old size, so an update may hang"
-        yield Reason(ReasonCode.UPDATE_MAY_HANG, message, _HINT, ("spec", "leaderWorkerTemplate", "size"))
+    if new.manifest.kind == "LeaderWorkerSet" and sizes[0] != sizes[1]:
+        message = "Kueue refuses a change to the size of a LeaderWorkerSet that it manages"
+        yield invalid(message, _HINT, ("spec", "leaderWorkerTemplate", "size"))
 
 
 def _fixed(workload: Workload, template: PodTemplate) -> dict[str, Any]:
