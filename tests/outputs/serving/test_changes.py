@@ -1,5 +1,7 @@
 """What a change of model, of Nodes or of racks does to the servers."""
 
+import json
+
 import pytest
 
 from tests.support.eks import LAYER, eks_nodes
@@ -184,3 +186,32 @@ def test_a_rack_that_has_grown_stays_with_the_fence_that_had_it(repo):
 def test_a_tenth_node_takes_no_place_in_a_fence_beside_kueue(repo):
     before = fenced_nodes(serve(repo, [9], m=entry(slices=1)).generate(kueue={}))
     assert fenced_nodes(repo.snapshot(table=racks(10)).generate()) == before
+
+
+def clique_nodes(generation, *sizes):
+    """The label's values end in a number that is too large for Slurm, so our names for them differ."""
+    nodes = eks_nodes(generation, sum(sizes))
+    cliques = [f"fabric{rack}.{10**21}" for rack, size in enumerate(sizes) for _ in range(size)]
+    for found, clique in zip(nodes, cliques, strict=True):
+        found["metadata"]["labels"]["nvidia.com/gpu.clique"] = clique
+    return nodes
+
+
+@pytest.mark.parametrize("nodes", [gke_nodes, clique_nodes])
+def test_a_lost_node_restarts_nothing_where_the_cloud_spells_domains_otherwise(repo, nodes):
+    repo.start({"serving": {"m": whole_nodes(2, 1, 1)}}, kubernetes=node_list(nodes("old", 5, 4)))
+    before = fence(repo)
+    assert len(before[1]) == 1
+    assert fence(repo.snapshot("--force", kubernetes=node_list(nodes("new", 4, 4)))) == before
+
+
+def test_a_snapshot_forgets_an_entry_and_a_rack_that_have_gone(repo):
+    def arrivals(*sizes):
+        file = repo.snapshot("--force", table=racks(*sizes)).root / "inventory/c/snapshots/table.json"
+        return json.loads(file.read_text()).get("arrivals")
+
+    serve(repo, [4], a=entry(slices=1), b=entry(slices=1))
+    assert arrivals(4, 4) == [["serving entry a", "serving entry b"], ["r1"]]
+    repo.configure(serving={"a": entry(slices=1)})
+    assert arrivals(4, 4) == [["serving entry a"], ["r1"]]
+    assert arrivals(4) is None
