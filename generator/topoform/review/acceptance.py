@@ -21,6 +21,7 @@ _MILD = {
     "kueue-chart-changed",
     "node-delivery-changed",
     "revisions-clash",
+    "surge-unproved",
     "servers-restart",
     "serving-gap",
     "slice-loses-domain",

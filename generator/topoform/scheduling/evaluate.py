@@ -184,8 +184,12 @@ class Evaluation:
         (admission,) = self._admitter.at_their_size([update.new_replicas(last)]).values()
         lingering = [d for other, demands in self._lingering.items() if other is not admitted.workload for d in demands]
         question = Question(admission.demands, admission.demands, update.old_pods(first), lingering)
-        if first == last or self._decider.prove(admitted, question, others) is not None:
-            return self._on_the_nodes(admitted, question, others)
+        refusal = None
+        if admission.charges:
+            (old,) = self._admitter.at_their_size([update.old_replicas(first)]).values()
+            refusal = over_quota([*admission.charges, *old.charges], others.steady_quota.without(admitted))
+        if first == last or (not refusal and self._decider.prove(admitted, question, others) is not None):
+            return Result(refusal) if refusal else self._on_the_nodes(admitted, question, others)
         middle = (first + last) // 2
         result = self._steps(admitted, update, others, first, middle)
         return self._steps(admitted, update, others, middle + 1, last) if result.verdict == "fits" else result

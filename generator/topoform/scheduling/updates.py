@@ -39,6 +39,11 @@ class Update:
         return self._new.resized(lambda group, rollout: min(step + 1, group.replicas))
 
     def old_pods(self, step: int) -> Sequence[Demand]:
+        return self._demands(self.old_replicas(step))
+
+    def old_replicas(self, step: int) -> Workload:
+        """Return the old workload with the replicas that must still run after `step` steps."""
+
         def still_there(old: PodGroup, _: RollingUpdate | None) -> int:
             if not (new := self._rolling.get(old.name)) or not new.rollout:
                 return 0
@@ -51,7 +56,7 @@ class Update:
                 groups.append(replace(group, replicas=still_there(group, None)))
             else:  # the old and new pods of a slice share its domain
                 groups.append(replace(group.resized(still_there), labels=(), avoids=None))
-        return self._demands(replace(self._old, groups=tuple(groups)))
+        return replace(self._old, groups=tuple(groups))
 
     def _demands(self, workload: Workload) -> Sequence[Demand]:
         is_queued = any(part.queue for group in workload.groups for part in group.walk())

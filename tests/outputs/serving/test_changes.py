@@ -6,7 +6,18 @@ import pytest
 
 from tests.support.eks import LAYER, eks_nodes
 from tests.support.repo import entry, node, node_list, racks, templates
-from tests.support.serving import NO_SURGE, SURGE, cluster, engine, fenced, fenced_nodes, pods, router_pod, serve
+from tests.support.serving import (
+    NO_SURGE,
+    SURGE,
+    aggregated,
+    cluster,
+    engine,
+    fenced,
+    fenced_nodes,
+    pods,
+    router_pod,
+    serve,
+)
 from topoform.kube.selectors import required_terms
 
 GKE = "cloud.google.com/gce-topology-"
@@ -215,3 +226,24 @@ def test_a_snapshot_forgets_an_entry_and_a_rack_that_have_gone(repo):
     repo.configure(serving={"a": entry(slices=1)})
     assert arrivals(4, 4) == [["serving entry a"], ["r1"]]
     assert arrivals(4) is None
+
+
+@pytest.mark.parametrize(
+    ("sections", "warns"),
+    [
+        ({"nodeLabels": {}, "kueue": {}}, True),
+        ({"nodeLabels": {"delivery": "policy"}, "kueue": {}}, False),
+        ({"kueue": {"flavorLabels": {f"{LAYER}1": "nn-core"}}}, False),
+        ({"nodeLabels": {}, "kueue": {"levels": [f"{LAYER}3"], "flavorLabels": {f"{LAYER}1": "nn-core"}}}, False),
+    ],
+)
+def test_on_a_cloud_an_entry_in_a_queue_that_needs_our_labels_gets_a_warning(repo, sections, warns):
+    serving = {"m": aggregated(placement={"mode": "kueue"})}
+    repo.start(sections | {"serving": serving}, kubernetes=node_list(eks_nodes("a", 2, 2))).generate()
+    assert ("m runs in a queue" in repo.messages("labelled-by-name")) == warns
+
+
+def test_single_pods_alone_on_a_cloud_need_no_label_of_ours(repo):
+    nodes = [node(name, {"eks.amazonaws.com/nodegroup": "gpu"}) for name in ("r0n1", "r0n2")]
+    repo.start({"nodeLabels": {}, "serving": {"m": aggregated()}}, table=racks(2), kubernetes=node_list(nodes))
+    assert (fenced_nodes(repo.generate()), repo.findings("labelled-by-name")) == ([], [])

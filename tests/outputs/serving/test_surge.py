@@ -187,3 +187,23 @@ def test_the_router_of_groups_waits_for_a_new_one(repo, own, expected):
     serve(repo, [2, 2], m=aggregated({"nodes": 2, "gpus": 8}, router={"args": own}))
     args = router_pod(repo)["spec"]["containers"][0]["args"]
     assert [value for flag, value in pairwise(args) if flag == "--retry-initial-backoff-ms"] == expected
+
+
+@pytest.mark.parametrize(("size", "quota", "hangs"), [(3, None, True), (4, None, False), (8, 24, True), (8, 32, False)])
+def test_smaller_servers_surge_only_into_the_room_that_the_old_ones_leave(repo, size, quota, hangs):
+    own = {"placement": {"mode": "kueue"}} if quota else {}
+    kueue = {"quota": {"nvidia.com/gpu": quota}} if quota else None
+    repo.start(
+        {"nodeLabels": {}, "kueue": kueue, "serving": {"m": small(**own)}}, table=racks(size)
+    ).generate().commit()
+    halved = small(**own) | {"prefill": {"replicas": 2, "gpus": 4}, "decode": {"gpus": 4}}
+    assert "surge-unproved" in repo.generate(serving={"m": halved}).risks()
+    assert ("an update hangs" in repo.run("check", "--base", "HEAD", status=int(hangs)).stdout) == hangs
+    assert "surge-unproved" not in repo.generate(serving={"m": halved | {"rollout": {"maxSurge": 0}}}).risks()
+    repo.run("check", "--base", "HEAD")
+
+
+def test_servers_that_grow_or_change_their_model_leave_no_doubt_about_the_surge(repo):
+    serve(repo, [5], m=small() | {"decode": {"gpus": 4}}).generate().commit()
+    (risk,) = repo.configure(serving={"m": small(model="example/other")}).diff()["risks"]
+    assert "if an earlier change of model or engine is still rolling out" in risk["message"]

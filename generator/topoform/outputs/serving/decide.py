@@ -10,7 +10,7 @@ from topoform.model.finding import Finding
 from topoform.outputs.plan import Plan
 from topoform.outputs.serving.defaults import read_entry
 from topoform.outputs.serving.entry import Entry
-from topoform.outputs.serving.findings import allocation_findings
+from topoform.outputs.serving.findings import allocation_findings, queue_findings
 from topoform.outputs.serving.hosts import router_pods
 from topoform.outputs.serving.layout import EntryAtEachLevel, EntryAtLevel
 from topoform.outputs.serving.plan import ServingPlan, SetPlan
@@ -70,6 +70,7 @@ def _with_downtime(entry: ServingPlan) -> ServingPlan:
 def _plan(layouts: EntryAtEachLevel, allocation: Allocation, site: Site, problems: Problems) -> ServingPlan:
     workload, layout = layouts.workload, layouts.at(allocation.candidate.level)
     findings = [*set_findings(workload), *engine_findings(workload), *allocation_findings(layout, allocation)]
+    findings += queue_findings(workload, site)
     if not allocation.fits:
         problem = shortfall(layouts, allocation)
         if workload.config.placement.on_shortfall == "error":

@@ -7,9 +7,12 @@ from topoform.kube import pod_spec
 from topoform.model.codes import Code
 from topoform.model.finding import Finding, about
 from topoform.model.hostlist import brief
+from topoform.outputs.kueue.decide import MEMBER
 from topoform.outputs.serving.claims import claimed_devices, is_paired
+from topoform.outputs.serving.entry import Entry
 from topoform.outputs.serving.layout import EntryAtLevel
 from topoform.outputs.serving.shortfall import lost_domains
+from topoform.outputs.serving.site import Site
 from topoform.outputs.serving.transport import name_the_resource
 from topoform.outputs.serving.weights import weights_findings
 from topoform.scheduling.domains.reservations import Reservation
@@ -27,6 +30,18 @@ def allocation_findings(layout: EntryAtLevel, allocation: Allocation) -> Iterato
     for reservation in allocation.reservations:
         if reservation.holds:
             yield from _out_of_service(layout, reservation)
+
+
+def queue_findings(workload: Entry, site: Site) -> Iterator[Finding]:
+    """Report a queue whose nodes carry our labels by name. A `label` fence is reported with the labels themselves."""
+    if not site.kueue or workload.queue not in site.queues or workload.fence == "label" or not site.loses_labels:
+        return
+    if MEMBER in site.kueue.selector or any(map(site.labeling.is_ours, site.kueue.levels)):
+        message = (
+            f"{workload.name} runs in a queue that needs our labels, so a replaced Node gets no pod until a commit"
+        )
+        hint = "set nodeLabels.delivery: policy; or give kueue the platform's labels as `levels` and `flavorLabels`"
+        yield Finding(Code.LABELLED_BY_NAME, message, hint=hint)
 
 
 def _transport(layout: EntryAtLevel) -> Iterator[Finding]:

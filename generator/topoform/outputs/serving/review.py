@@ -99,7 +99,14 @@ def _set_risks(
         advice = f"roll it out as a new entry, or after the merge stop its servers with `{command}`"
         yield Risk("kueue-immutable", f"{message}; {advice}")
     elif was.templates != now.templates:
-        yield Risk("servers-restart", f"a pod template of {name} changes, which restarts all of its model servers")
+        message = f"a pod template of {name} changes, which restarts all of its model servers"
+        if was.label and now.label and was.label != now.label:  # LWS would stop the servers that the routers have
+            message += "; requests will fail if an earlier change of model or engine is still rolling out"
+        yield Risk("servers-restart", message)
+        if was.shrinks_to(now) and any(role.surge for own in entry.sets for role in own.layout.workload.roles):
+            message = f"the servers of {name} get smaller, and the old ones may leave its surge no room"
+            advice = "`topoform check --base HEAD` says whether the update would hang"
+            yield Risk("surge-unproved", f"{message}; {advice}, and then this change needs `rollout: {{maxSurge: 0}}`")
         if not (differences := " and ".join(was.differences(now))):
             return
         new_routers = was.programs != now.programs

@@ -1,5 +1,6 @@
 """Reads the committed servers back, to see what a change does to those that run."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,11 @@ class Revision:
             return "Kueue refuses a change of its queue"
         return next((reason.message for reason in refused_or_missed(self.workload, new.workload)), None)
 
+    def shrinks_to(self, new: "Revision") -> bool:
+        """Return whether a new group needs less of something, so that the build did not count all that the old hold."""
+        before, after = _group_requests(self.workload), _group_requests(new.workload)
+        return any(before[role] - after[role] for role in before.keys() & after.keys())
+
     def differences(self, new: "Revision") -> list[str]:
         """Name the differences that would fail the handshake between prefill and decode."""
         pairs = {"model": (self.models, new.models), "engine": (self.engines, new.engines)}
@@ -50,6 +56,14 @@ class Revision:
         ]
         is_relabelled = self.label and new.label and self.label != new.label
         return found or (["a setting that prefill and decode must share"] if is_relabelled else [])
+
+
+def _group_requests(workload: Workload) -> dict[str, Counter[str]]:
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for role in (part for group in workload.groups for part in group.walk() if part.rollout):
+        for template, number in role.all_pods():
+            found[role.name].update({name: amount * number for name, amount in template.request.items()})
+    return found
 
 
 def changed_sets(change: Change[Any]) -> Iterator[tuple[str, Revision, Revision]]:

@@ -92,7 +92,8 @@ class Site:
         return found
 
     @cached_property
-    def _loses_labels(self) -> bool:
+    def loses_labels(self) -> bool:
+        """Whether a replaced Node lacks our labels until the next commit."""
         return self.label_delivery in ("patch", "nfd") and on_a_cloud(self.labeling.topology.nodes)
 
     def lasting_levels(self, placement: Placement) -> list[Level]:
@@ -102,7 +103,7 @@ class Site:
         `placement.domains` spells a domain as only our labels do.
         """
         name, respelled = placement.level, self.labeling.topology.given_names
-        if placement.mode != "native" or not self._loses_labels or respelled.keys() & placement.domains:
+        if placement.mode != "native" or not self.loses_labels or respelled.keys() & placement.domains:
             return []
         found = []
         for level in self.labeling.levels:
