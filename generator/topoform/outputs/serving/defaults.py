@@ -95,12 +95,10 @@ def _fence(entry: Serving, site: Site) -> Fence:
         return "none"
     # Single pods cannot strand each other, so they need a fence only to leave others their room.
     single_pods = entry.aggregated and entry.aggregated.nodes == 1 and placement.colocate == "group"
-    needs_none = single_pods and not placement.domains
-    if needs_none and site.has_one_user and site.loses_labels:
+    needs_none = single_pods and not placement.domains and (site.has_one_user or not site.labeling.levels)
+    if needs_none and (site.loses_labels or not site.labeling.delivered):
         return "none"
-    if site.labeling.delivered and not site.lasting_levels(placement):
-        return "label"
-    return "none" if needs_none and (site.has_one_user or not site.labeling.levels) else "inline"
+    return "label" if site.labeling.delivered and not site.lasting_levels(placement) else "inline"
 
 
 def _merge(name: str, entry: Serving, default_image: str, patches: Sequence[Patch], site: Site, gpu: str) -> RoleSpec:

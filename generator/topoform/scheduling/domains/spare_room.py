@@ -19,12 +19,19 @@ def set_surges_aside(booked: Reservations, allocations: Sequence[Allocation]) ->
     for allocation in allocations:
         for surging in allocation.request.surges(allocation.candidate.level) if allocation.fits else ():
             if booked.set_surge_aside(allocation.candidate, surging):
-                if surging.workload.slices > len(allocation.reservations) and _may_widen(allocation):
-                    # The surge is a group that needs a domain to itself, so it gets the first that is free.
-                    any(_widen(booked, allocation, domain) for domain in _old_domains(allocation))
+                _widen_to(booked, allocation, surging.workload.slices)
                 break
             missed += 1
     return missed
+
+
+def _widen_to(booked: Reservations, allocation: Allocation, domains: int) -> None:
+    """Give a fence at least so many domains, since a surging group may need one to itself."""
+    if _may_widen(allocation) and not allocation.request.workload.by_group:
+        for domain in _old_domains(allocation):
+            if len(allocation.reservations) >= domains:
+                break
+            _widen(booked, allocation, domain)
 
 
 def add_spare_nodes(booked: Reservations, allocations: Sequence[Allocation]) -> None:
@@ -87,17 +94,16 @@ def _reserved(allocation: Allocation) -> set[str]:
     return {domain for reservation in allocation.reservations for domain in reservation.domains}
 
 
-def _widen(booked: Reservations, allocation: Allocation, domain: str, as_it_is: bool = False) -> bool:
-    """Add the domain to a fence if that is safe and costs no surge, and return whether it was added."""
+def _widen(booked: Reservations, allocation: Allocation, domain: str, as_it_is: bool = False) -> None:
+    """Add the domain to a fence if that is safe and costs no surge."""
     candidate = allocation.candidate
     question = ((booked.surges.get(candidate, candidate).shape, as_it_is), domain)
     if question in booked.full or not (reservation := safe_reservation(booked, candidate, domain)):
-        return False
-    if not booked.can_spare(reservation, as_it_is):
+        return
+    if booked.can_spare(reservation, as_it_is):
+        booked.add(reservation)
+    else:
         booked.full.add(question)  # so that the other workloads of this shape need not ask
-        return False
-    booked.add(reservation)
-    return True
 
 
 def _widen_pool(booked: Reservations, allocation: Allocation, domains: Sequence[str]) -> None:
