@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from topoform.inventory.load import Inventory
 from topoform.model.errors import InputError
-from topoform.resolve import resolve, total_growth
+from topoform.resolve import total_growth
 from topoform.snapshot.file import Snapshot
+from topoform.workspace.rooms import joined
 
 
 def remember_growth(
@@ -33,9 +34,7 @@ def remember_growth(
 
 def _sizes(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Counter[str]:
     """Return how many GPU nodes Kubernetes has under each switch and in each NVLink domain."""
-    config = inventory.config
-    ordered = {name: snapshots[name] for name in config.sources if name in snapshots}
-    topology = resolve(ordered, config.nodes, config.tiers, reserved=config.reserved, skip_bad_rooms=True)
+    topology = joined(inventory, snapshots)
     places = Counter((node.path, node.domain) for node in topology.kubernetes_nodes.values() if node.installed_gpus())
     sizes: Counter[str] = Counter()
     for (path, domain), nodes in places.items():

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from topoform.inventory.load import Inventory
 from topoform.model.errors import InputError
+from topoform.model.topology import Topology
 from topoform.resolve import resolve
 from topoform.snapshot.file import EmptyRoom, Snapshot
 from topoform.snapshot.guards import node_keys
@@ -24,13 +25,19 @@ class KnownRooms(Struct):
     occupied: set[str] = set()
 
 
-def known_rooms(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> KnownRooms:
-    config, known = inventory.config, KnownRooms()
+def joined(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> Topology:
+    """Return the topology of the snapshots that exist so far, without any reserved place that is in error."""
+    config = inventory.config
     ordered = {name: snapshots[name] for name in config.sources if name in snapshots}
-    if not config.reserved or not ordered:
+    return resolve(ordered, config.nodes, config.tiers, reserved=config.reserved, skip_bad_rooms=True)
+
+
+def known_rooms(inventory: Inventory, snapshots: Mapping[str, Snapshot]) -> KnownRooms:
+    known = KnownRooms()
+    if not inventory.config.reserved or snapshots.keys().isdisjoint(inventory.config.sources):
         return known
     try:
-        topology = resolve(ordered, config.nodes, config.tiers, reserved=config.reserved, skip_bad_rooms=True)
+        topology = joined(inventory, snapshots)
     except InputError:  # `generate` reports it, and this refresh may be what mends it
         return known
     for room in topology.rooms:
